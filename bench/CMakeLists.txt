@@ -1,0 +1,5 @@
+find_package(benchmark REQUIRED)
+
+add_subdirectory(core)
+add_subdirectory(mrf)
+add_subdirectory(stereo)

@@ -1,0 +1,1 @@
+# vergence_add_benchmark(core_bench SOURCES FILE... [LIBRARIES TARGET...])

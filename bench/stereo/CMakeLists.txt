@@ -1,0 +1,1 @@
+# vergence_add_benchmark(stereo_bench SOURCES FILE... [LIBRARIES TARGET...])

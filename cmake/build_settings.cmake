@@ -1,0 +1,26 @@
+# Provides vergence_build_settings: what all of the project's own code is compiled with.
+
+add_library(vergence_build_settings INTERFACE)
+target_include_directories(vergence_build_settings INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(vergence_build_settings INTERFACE VERGENCE_WITH_CUDA=$<BOOL:${VERGENCE_WITH_CUDA}>)
+target_link_libraries(vergence_build_settings INTERFACE vergence_highway fmt::fmt)
+
+# Only explicit multiply-adds are fused, so that both devices round alike.
+set(cxx_flags -ffp-contract=off -Wall -Wextra)
+# CMake 3.25 and older do not know C++20 for CUDA.
+set(cuda_flags -std=c++20 -fmad=false --expt-relaxed-constexpr --extended-lambda -lineinfo
+               -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
+if(VERGENCE_WERROR)
+  list(APPEND cxx_flags -Werror)
+  list(APPEND cuda_flags -Werror=all-warnings)
+endif()
+if(VERGENCE_SANITIZE)
+  list(APPEND cxx_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_link_options(vergence_build_settings INTERFACE -fsanitize=address,undefined)
+endif()
+target_compile_options(vergence_build_settings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+
+if(VERGENCE_WITH_CUDA)
+  target_link_libraries(vergence_build_settings INTERFACE CUDA::cudart_static)
+endif()

@@ -1,0 +1,38 @@
+# Sets VERGENCE_WITH_CUDA and, where it is on, enables the language and picks the architectures.
+
+set(VERGENCE_WITH_CUDA OFF)
+if(NOT VERGENCE_CUDA)
+  return()
+endif()
+
+# The version is read first because distributions ship toolkits too old for enable_language to survive.
+find_program(VERGENCE_NVCC NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
+set(nvcc_version 0)
+if(VERGENCE_NVCC)
+  execute_process(COMMAND ${VERGENCE_NVCC} --version OUTPUT_VARIABLE nvcc_banner)
+  if(nvcc_banner MATCHES "release ([0-9.]+)")
+    set(nvcc_version ${CMAKE_MATCH_1})
+  endif()
+endif()
+if(nvcc_version VERSION_LESS 12.2)
+  if(NOT VERGENCE_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "VERGENCE_CUDA=${VERGENCE_CUDA} needs nvcc 12.2 or later; set CUDACXX to its path")
+  endif()
+  message(STATUS "No CUDA toolkit of version 12.2 or later: building for the CPU only")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # Code for sm_80 also runs on sm_86 and sm_89, and the PTX for sm_90 on every later GPU.
+  set(architectures 75-real 80-real 87-real 90)
+  if(nvcc_version VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 120-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures")
+endif()
+
+set(CMAKE_CUDA_COMPILER ${VERGENCE_NVCC} CACHE FILEPATH "CUDA compiler")
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+set(VERGENCE_WITH_CUDA ON)

@@ -1,0 +1,106 @@
+#include "vergence/context.h"
+
+#include <fmt/core.h>
+#include <oneapi/tbb/info.h>
+
+#include <algorithm>
+
+#include "core/context_state.h"
+#include "core/gpu_list.h"
+#include "core/multiprocessors.h"
+#include "core/require_memory.h"
+#include "core/sizes.h"
+#include "vergence/error.h"
+
+namespace vergence {
+namespace {
+
+const ContextOptions& checked(const ContextOptions& options) {
+  if (options.threads && *options.threads < 1) {
+    throw InvalidArgument(fmt::format("context: threads is {}, but must be at least 1", *options.threads));
+  }
+  if (options.memory_limit && *options.memory_limit < 0) {
+    throw InvalidArgument(
+        fmt::format("context: memory_limit is {}, but must be at least 0", *options.memory_limit));
+  }
+  if (options.device.is_cuda()) {
+    if (const auto reason = why_unusable(options.device)) {
+      throw DeviceError(fmt::format("context: cannot use {}: {}", to_string(options.device), *reason));
+    }
+  } else if (options.stream) {
+    throw InvalidArgument("context: a stream was given for the cpu, but only a cuda device takes one");
+  }
+  return options;
+}
+
+}  // namespace
+
+namespace detail {
+
+ContextState::ContextState(const ContextOptions& options)
+    : device(options.device.is_cuda() ? options.device : Device::cpu()),
+      threads(options.threads.value_or(tbb::info::default_concurrency())),
+      // oneTBB prints a warning when asked for more threads than there are processors.
+      arena(std::min(threads, tbb::info::default_concurrency())) {
+  if constexpr (VERGENCE_WITH_CUDA) {
+    if (device.is_cuda()) {
+      stream = std::make_shared<GpuStream>(device, options.stream);
+      device_pool_ = std::make_shared<Pool>(make_gpu_memory(stream), options.memory_limit);
+      host_pool_ = std::make_shared<Pool>(make_host_memory());
+      pinned_pool_ = std::make_shared<Pool>(make_pinned_memory(stream));
+      return;
+    }
+  }
+  device_pool_ = host_pool_ = pinned_pool_ = std::make_shared<Pool>(make_host_memory(), options.memory_limit);
+}
+
+ContextState::~ContextState() {
+  for (const auto& pool : {device_pool_, host_pool_, pinned_pool_}) pool->close();
+}
+
+Pool& ContextState::pool(Memory memory) const {
+  if (memory == Memory::device) return *device_pool_;
+  return memory == Memory::host ? *host_pool_ : *pinned_pool_;
+}
+
+}  // namespace detail
+
+Context::Context(const ContextOptions& options)
+    : state_(std::make_shared<detail::ContextState>(checked(options))) {}
+
+Device Context::device() const { return state_->device; }
+
+CUstream_st* Context::stream() const { return state_->stream ? state_->stream->handle() : nullptr; }
+
+int Context::threads() const { return state_->threads; }
+
+void Context::synchronize() const {
+  if constexpr (VERGENCE_WITH_CUDA) {
+    if (state_->stream) state_->stream->synchronize();
+  }
+}
+
+Buffer Context::allocate(std::size_t bytes, Memory memory) {
+  Buffer buffer;
+  if (bytes > 0) {
+    buffer.block_ = state_->pool(memory).allocate(
+        static_cast<std::int64_t>(std::min<std::size_t>(bytes, too_many_bytes)));
+  }
+  buffer.size_ = bytes;
+  buffer.device_ = memory == Memory::device ? device() : Device::cpu();
+  return buffer;
+}
+
+void Context::empty_cache() {
+  for (const Memory memory : {Memory::device, Memory::host, Memory::pinned}) state_->pool(memory).trim();
+}
+
+MemoryUsage Context::memory_usage() const { return state_->pool(Memory::device).usage(); }
+
+void require_memory(const Context& context, std::int64_t bytes, std::string_view job) {
+  context.state().pool(Memory::device).require(bytes, job);
+}
+
+int multiprocessor_count(const Context& context) { return context.state().stream->multiprocessors(); }
+
+}  // namespace vergence

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/portable.h"
+
+namespace vergence {
+
+/// What kernels take: typed rows that are contiguous, with any channels interleaved.
+template <class T>
+struct Plane {
+  T* data = nullptr;
+  int width = 0;  ///< In pixels.
+  int height = 0;
+  std::int64_t stride = 0;  ///< Elements from one row to the next.
+
+  VG_HOST_DEVICE T* row(std::int64_t y) const { return data + y * stride; }
+
+  // NOLINTNEXTLINE(google-explicit-constructor): what can be written can be read.
+  VG_HOST_DEVICE operator Plane<const T>() const { return {data, width, height, stride}; }
+};
+
+}  // namespace vergence

@@ -1,0 +1,1 @@
+# vergence_add_sources(FILE...)

@@ -1,0 +1,11 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(support)
+add_subdirectory(core)
+add_subdirectory(mrf)
+add_subdirectory(stereo)
+if(VERGENCE_IO)
+  add_subdirectory(io)
+  add_subdirectory(cli)
+endif()

@@ -1,0 +1,1 @@
+# vergence_add_test(cli_test SOURCES FILE... [LIBRARIES TARGET...])

@@ -1,0 +1,1 @@
+# vergence_add_test(core_test SOURCES FILE... [LIBRARIES TARGET...])

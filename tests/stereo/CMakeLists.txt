@@ -1,0 +1,1 @@
+# vergence_add_test(stereo_test SOURCES FILE... [LIBRARIES TARGET...])
