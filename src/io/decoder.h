@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+
+#include "vergence/image_io.h"
+
+namespace vergence::io {
+
+/// An image file whose header has been read and found plausible.
+struct Decoder {
+  ImageInfo stored;
+  int orientation = 1;  ///< As in EXIF, from 1 to 8.
+  /// Fills a host image of the stored type and shape, with contiguous rows, once.
+  std::function<void(MutableImageView)> decode;
+};
+
+}  // namespace vergence::io

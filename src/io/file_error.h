@@ -1,0 +1,28 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include "vergence/error.h"
+
+namespace vergence::io {
+
+template <class Exception = IoError>
+Exception read_error(const std::filesystem::path& path, std::string_view cause) {
+  return Exception(fmt::format("cannot read '{}': {}", path.string(), cause));
+}
+
+template <class Exception = IoError>
+Exception write_error(const std::filesystem::path& path, std::string_view cause) {
+  return Exception(fmt::format("cannot write '{}': {}", path.string(), cause));
+}
+
+/// Why the last system call failed.
+inline std::string system_cause() { return std::generic_category().message(errno); }
+
+}  // namespace vergence::io

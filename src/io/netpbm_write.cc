@@ -1,0 +1,28 @@
+#include <fmt/format.h>
+
+#include <ostream>
+#include <vector>
+
+#include "io/netpbm.h"
+
+namespace vergence::io {
+
+void write_netpbm(std::ostream& stream, ImageView image) {
+  const bool grey = image.shape.channels == 1;
+  const bool is_float = image.type == ElementType::f32;
+  if (is_float) {
+    stream << fmt::format("P{}\n{} {}\n-1.0\n", grey ? 'f' : 'F', image.shape.width, image.shape.height);
+  } else {
+    stream << fmt::format("P{}\n{} {}\n{}\n", grey ? '5' : '6', image.shape.width, image.shape.height,
+                          image.type == ElementType::u8 ? 255 : 65535);
+  }
+
+  std::vector<std::byte> row(static_cast<std::size_t>(image.strides.row));
+  for (std::int64_t position = 0; position < image.shape.height && stream; ++position) {
+    std::copy_n(image.data + netpbm_row(image, position) * image.strides.row, row.size(), row.begin());
+    convert_byte_order(row, image.type, is_float ? std::endian::little : std::endian::big);
+    stream.write(reinterpret_cast<const char*>(row.data()), image.strides.row);
+  }
+}
+
+}  // namespace vergence::io

@@ -1,0 +1,119 @@
+#include "vergence/output_files.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <fstream>
+#include <random>
+
+#include "io/file_error.h"
+
+namespace vergence {
+namespace {
+
+namespace fs = std::filesystem;
+using io::system_cause;
+using io::write_error;
+
+/// Resolving links makes a write go through a link, not replace it.
+fs::path resolve(const fs::path& name) {
+  if (name.empty()) throw write_error<InvalidArgument>(name, "the name is empty");
+  std::error_code error;
+  fs::path destination = fs::weakly_canonical(fs::absolute(name), error);
+  if (error) throw write_error(name, error.message());
+  return destination;
+}
+
+bool same_file(const fs::path& first, const fs::path& second) {
+  std::error_code missing;
+  return first == second || fs::equivalent(first, second, missing);
+}
+
+/// Beside the destination, since a rename cannot cross file systems.
+fs::path temporary_name(const fs::path& destination) {
+  std::random_device entropy;
+  return destination.parent_path() /
+         fmt::format(".vergence-{:016x}.tmp", std::uniform_int_distribution<std::uint64_t>()(entropy));
+}
+
+void discard(const fs::path& path) {
+  std::error_code ignored;
+  fs::remove(path, ignored);
+}
+
+void check_writable(const fs::path& name, const fs::path& destination, const fs::path& temporary) {
+  std::error_code missing;
+  const fs::file_status status = fs::status(destination, missing);
+  if (fs::is_directory(status)) throw write_error(name, "it is a folder");
+  if (fs::exists(status)) {
+    if (!fs::is_regular_file(status)) throw write_error(name, "it is not a regular file");
+    // A rename would replace a write-protected file without complaint.
+    if (access(destination.c_str(), W_OK) != 0) throw write_error(name, system_cause());
+  }
+  if (!fs::is_directory(destination.parent_path(), missing)) {
+    throw write_error(name, fmt::format("there is no folder '{}'", destination.parent_path().string()));
+  }
+  // The trial file goes at once, so that a run killed while it works leaves nothing.
+  const std::ofstream trial(temporary);
+  if (!trial) throw write_error(name, system_cause());
+  discard(temporary);
+}
+
+}  // namespace
+
+OutputFiles::OutputFiles(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
+  for (const fs::path& name : outputs) {
+    const fs::path destination = resolve(name);
+    for (const fs::path& input : inputs) {
+      if (!same_file(destination, input)) continue;
+      throw write_error<InvalidArgument>(
+          name, fmt::format("it would overwrite the input '{}'; choose another name", input.string()));
+    }
+    for (const Output& earlier : outputs_) {
+      if (!same_file(destination, earlier.destination)) continue;
+      throw write_error<InvalidArgument>(
+          name, fmt::format("it is the same file as the output '{}'; give each output its own name",
+                            earlier.name.string()));
+    }
+    outputs_.push_back({name, destination, temporary_name(destination)});
+    check_writable(name, destination, outputs_.back().temporary);
+  }
+}
+
+OutputFiles::~OutputFiles() {
+  for (const Output& output : outputs_) discard(output.temporary);
+}
+
+void OutputFiles::write(const fs::path& path, const std::function<void(std::ostream&)>& write_content) {
+  const auto output = std::ranges::find(outputs_, path, &Output::name);
+  if (output == outputs_.end()) throw write_error<InvalidArgument>(path, "it is not one of the outputs");
+  output->written = false;
+
+  std::ofstream stream(output->temporary, std::ios::binary);
+  if (!stream) throw write_error(path, system_cause());
+  std::error_code error;
+  const fs::file_status replaced = fs::status(output->destination, error);
+  if (fs::exists(replaced)) fs::permissions(output->temporary, replaced.permissions(), error);
+
+  write_content(stream);
+  stream.close();  // A full disk may show only when the last bytes are flushed.
+  if (!stream) throw write_error(path, system_cause());
+  output->written = true;
+}
+
+void OutputFiles::commit() {
+  for (const Output& output : outputs_) {
+    if (!output.written) throw write_error<InvalidArgument>(output.name, "it was given no content");
+  }
+  for (auto output = outputs_.begin(); output != outputs_.end(); ++output) {
+    std::error_code error;
+    fs::rename(output->temporary, output->destination, error);
+    if (!error) continue;
+    std::for_each(outputs_.begin(), output, [](const Output& renamed) { discard(renamed.destination); });
+    throw write_error(output->name, error.message());
+  }
+  outputs_.clear();
+}
+
+}  // namespace vergence

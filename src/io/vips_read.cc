@@ -1,0 +1,142 @@
+#include <algorithm>
+#include <cstring>
+
+#include "io/file_error.h"
+#include "io/vips_codec.h"
+#include "io/vips_support.h"
+
+namespace vergence::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int rows_per_request = 16;
+
+/// The most pixels that one byte can stand for: twice a blank JPEG's 512, and deflate's 1,032 bytes of
+/// one-bit pixels. Progressive and interlaced files claim their whole frame before they read any of it.
+constexpr std::uintmax_t jpeg_pixels_per_byte = 1024;
+constexpr std::uintmax_t png_pixels_per_byte = 8256;
+
+/// libjpeg only warns of damage, so warnings must be errors. These ones, which webcams, phones and
+/// scanners cause, leave the pixels whole.
+bool is_harmless_jpeg_warning(std::string_view message) {
+  constexpr std::array harmless = {"extraneous bytes before marker", "Invalid SOS parameters",
+                                   "unknown JFIF revision"};
+  return std::ranges::any_of(harmless,
+                             [&](const char* text) { return message.find(text) != std::string_view::npos; });
+}
+
+int integer_field(VipsImage* image, const char* name, int otherwise) {
+  int value = otherwise;
+  if (vips_image_get_typeof(image, name) != 0) vips_image_get_int(image, name, &value);
+  return value;
+}
+
+/// Replaces `image` with the result of `operation`, or with null if that fails.
+template <class Operation, class... Arguments>
+void transform_image(VipsPointer<VipsImage>& image, Operation operation, Arguments... arguments) {
+  VipsImage* result = nullptr;
+  image.reset(operation(image.get(), &result, arguments..., nullptr) == 0 ? result : nullptr);
+}
+
+/// The file's header, with pixels that are decoded on demand; null on failure. Naming the loader keeps
+/// files from all others, and a source keeps "[...]" in a name from being read as options.
+VipsPointer<VipsImage> load(const fs::path& path, Format format, VipsFailOn fail_on) {
+  const VipsPointer<VipsSource> source(vips_source_new_from_file(path.c_str()));
+  auto loader = vips_tiffload_source;
+  if (format == Format::jpeg) loader = vips_jpegload_source;
+  if (format == Format::png) loader = vips_pngload_source;
+  VipsImage* loaded = nullptr;
+  if (!source ||
+      loader(source.get(), &loaded, "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", fail_on, nullptr) != 0) {
+    return nullptr;
+  }
+
+  VipsPointer<VipsImage> image(loaded);
+  if (image->Type == VIPS_INTERPRETATION_CMYK || image->Type == VIPS_INTERPRETATION_LAB ||
+      image->Type == VIPS_INTERPRETATION_LABS || image->Coding == VIPS_CODING_LABQ) {
+    const bool deep = image->BandFmt == VIPS_FORMAT_USHORT;
+    transform_image(image, vips_colourspace, deep ? VIPS_INTERPRETATION_RGB16 : VIPS_INTERPRETATION_sRGB);
+  } else if (image->BandFmt == VIPS_FORMAT_CHAR) {
+    transform_image(image, vips_cast_short);
+  }
+  return image;
+}
+
+/// Pulls rows on the calling thread: libvips' own threads would hang in a forked child.
+bool pull_rows(VipsImage* image, MutableImageView pixels) {
+  const VipsPointer<VipsRegion> region(vips_region_new(image));
+  if (!region) return false;
+  for (int top = 0; top < image->Ysize; top += rows_per_request) {
+    const VipsRect rows{0, top, image->Xsize, std::min(rows_per_request, image->Ysize - top)};
+    if (vips_region_prepare(region.get(), &rows) != 0) return false;
+    for (int y = top; y < top + rows.height; ++y) {
+      std::memcpy(pixels.data + y * pixels.strides.row, VIPS_REGION_ADDR(region, 0, y),
+                  VIPS_IMAGE_SIZEOF_LINE(image));
+    }
+  }
+  return true;
+}
+
+IoError damaged(const fs::path& path, Format format, const std::string& detail) {
+  return read_error(path, fmt::format("the {} file is cut off, damaged or of an unsupported kind{}",
+                                      format_name(format), detail.empty() ? "" : " (" + detail + ")"));
+}
+
+ImageInfo describe(const fs::path& path, const VipsImage& image) {
+  const auto* type = std::ranges::find(vips_types, image.BandFmt, &VipsType::band);
+  if (type == vips_types.end()) throw read_error(path, "its samples are complex numbers, not real ones");
+  return {type->element, {image.Xsize, image.Ysize, image.Bands}};
+}
+
+void check_claimed_size(const fs::path& path, Format format, const Shape& shape) {
+  if (format == Format::tiff) return;  // Its decoder stops at the first missing strip.
+  std::error_code error;
+  const std::uintmax_t bytes = fs::file_size(path, error);
+  if (error) throw read_error(path, error.message());
+  const auto pixels = static_cast<std::uintmax_t>(shape.width * shape.height);
+  if (pixels / (format == Format::jpeg ? jpeg_pixels_per_byte : png_pixels_per_byte) <= bytes) return;
+  throw read_error(path, fmt::format("the file is cut off or damaged: its header gives {} pixels, but it has "
+                                     "only {} bytes",
+                                     to_string(shape), bytes));
+}
+
+void decode(const fs::path& path, Format format, MutableImageView pixels) {
+  const auto failure_at = [&](VipsFailOn fail_on) {
+    return vips_failure([&] {
+      const VipsPointer<VipsImage> image = load(path, format, fail_on);
+      if (!image) return false;
+      const ImageInfo info = describe(path, *image);
+      if (info.type != pixels.type || info.shape != pixels.shape) {
+        throw read_error(path, "the file changed while it was read");
+      }
+      return pull_rows(image.get(), pixels);
+    });
+  };
+  std::optional<std::string> failure = failure_at(VIPS_FAIL_ON_WARNING);
+  if (failure && is_harmless_jpeg_warning(*failure)) failure = failure_at(VIPS_FAIL_ON_ERROR);
+  if (failure) throw damaged(path, format, *failure);
+}
+
+}  // namespace
+
+Decoder open_with_vips(const fs::path& path, Format format) {
+  VipsPointer<VipsImage> image;
+  const auto failure = vips_failure([&] {
+    image = load(path, format, VIPS_FAIL_ON_ERROR);
+    return image != nullptr;
+  });
+  if (failure) throw damaged(path, format, *failure);
+
+  const int pages = integer_field(image.get(), VIPS_META_N_PAGES, 1);
+  if (pages > 1) {
+    throw read_error(path, fmt::format("it has {} pages; a file must hold exactly one image", pages));
+  }
+  const ImageInfo stored = describe(path, *image);
+  check_claimed_size(path, format, stored.shape);
+  const int orientation = integer_field(image.get(), VIPS_META_ORIENTATION, 1);
+  return {stored, orientation >= 1 && orientation <= 8 ? orientation : 1,
+          [path, format](MutableImageView pixels) { decode(path, format, pixels); }};
+}
+
+}  // namespace vergence::io
