@@ -62,6 +62,7 @@ class HostMemory final : public MemorySource {
 
   std::int64_t available() const override { return available_host_memory(); }
   std::string name() const override { return "the host"; }
+  bool overcommits() const override { return true; }
 };
 
 }  // namespace

@@ -51,6 +51,8 @@ class MemorySource {
   virtual std::shared_ptr<CapturedGraph> current_capture() { return nullptr; }
   /// Whether only the stream touches this memory, so that one graph may use a block for two things.
   virtual bool is_stream_ordered() const { return false; }
+  /// Whether `available` overlooks blocks until they are written, and running out then is fatal.
+  virtual bool overcommits() const { return false; }
 };
 
 std::unique_ptr<MemorySource> make_host_memory();

@@ -123,13 +123,7 @@ std::optional<Pool::Block> Pool::take_cached(std::int64_t bytes, const Graph& ca
 Pool::Block Pool::take_new(std::int64_t bytes, bool may_free) {
   const std::int64_t freeable = may_free ? cached_bytes_ : 0;
   if (bytes > room_under_limit(freeable)) refuse("allocate: a buffer", bytes, freeable);
-  if (may_free) {
-    std::int64_t held = 0;
-    for (const Block& block : held_by_graphs_) held += block.allocation->size();
-    const std::int64_t peak = std::max(usage_.peak_in_use, saturating_sum({usage_.in_use, bytes}));
-    shrink_to(std::min(saturating_sum({peak, peak, spare_bytes, held}), limit_.value_or(too_many_bytes)) -
-              bytes);
-  }
+  if (may_free) make_room_for(bytes);
   std::shared_ptr<Allocation> allocation = source_->allocate(bytes);
   if (!allocation && may_free) {
     shrink_to(0);
@@ -141,6 +135,15 @@ Pool::Block Pool::take_new(std::int64_t bytes, bool may_free) {
   }
   usage_.reserved += bytes;
   return {std::move(allocation), {}, nullptr};
+}
+
+void Pool::make_room_for(std::int64_t bytes) {
+  const std::int64_t in_use = saturating_sum({usage_.in_use, bytes});
+  const std::int64_t peak = std::max(usage_.peak_in_use, in_use);
+  std::int64_t budget = saturating_sum({peak, peak, spare_bytes});
+  for (const Block& block : held_by_graphs_) budget = saturating_sum({budget, block.allocation->size()});
+  shrink_to(std::min(budget, limit_.value_or(too_many_bytes)) - bytes);
+  if (source_->overcommits() && cached_bytes_ > spare_bytes && in_use > source_->available()) shrink_to(0);
 }
 
 void Pool::give_back(Block block, std::int64_t bytes) noexcept {

@@ -54,6 +54,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   std::optional<Block> take_cached(std::int64_t bytes, const Graph& capture);
   Block take_new(std::int64_t bytes, bool may_free);
+  void make_room_for(std::int64_t bytes);
   void give_back(Block block, std::int64_t bytes) noexcept;
   void shelve(Block block);
   void reclaim_from_ended_graphs();
