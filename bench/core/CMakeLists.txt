@@ -1,1 +1,1 @@
-# vergence_add_benchmark(core_bench SOURCES FILE... [LIBRARIES TARGET...])
+vergence_add_benchmark(core_bench SOURCES core_bench.cc)
