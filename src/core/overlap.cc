@@ -40,7 +40,6 @@ Footprint footprint_of(const ImageView& view) {
 }
 
 /// Whether some choice of `steps`, which reach `reach` bytes in all, covers exactly `distance`.
-// NOLINTNEXTLINE(misc-no-recursion): one level per axis.
 bool can_cover(std::span<const Steps> steps, std::int64_t reach, std::int64_t distance) {
   if (distance < 0 || distance > reach) return false;
   if (reach == 0) return true;

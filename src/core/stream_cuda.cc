@@ -51,7 +51,7 @@ std::shared_ptr<CapturedGraph> GpuStream::current_capture() {
   if (handle_ == nullptr || handle_ == cudaStreamLegacy) return nullptr;
   const DeviceGuard guard(device_);
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  unsigned long long id = 0;  // NOLINT(google-runtime-int): CUDA's type.
+  unsigned long long id = 0;
   cudaGraph_t graph = nullptr;
   cuda_check(cudaStreamGetCaptureInfo(handle_, &status, &id, &graph), "querying the stream");
   if (status != cudaStreamCaptureStatusActive) return nullptr;
