@@ -22,17 +22,19 @@ if(nvcc_version VERSION_LESS 12.2)
   return()
 endif()
 
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # Code for sm_80 also runs on sm_86 and sm_89, and the PTX for sm_90 on every later GPU.
-  set(architectures 75-real 80-real 87-real 90)
-  if(nvcc_version VERSION_GREATER_EQUAL 12.8)
-    list(APPEND architectures 120-real)
-  endif()
-  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures")
-endif()
-
+set(chosen_architectures "${CMAKE_CUDA_ARCHITECTURES}$ENV{CUDAARCHS}")
 set(CMAKE_CUDA_COMPILER ${VERGENCE_NVCC} CACHE FILEPATH "CUDA compiler")
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 set(VERGENCE_WITH_CUDA ON)
+
+# Set only now, because CMake 3.22's enable_language rejects the -real suffix.
+if(chosen_architectures STREQUAL "")
+  # Code for sm_80 also runs on sm_86 and sm_89, and the PTX for sm_90 on every later GPU.
+  set(architectures 75-real 80-real 87-real 90)
+  if(nvcc_version VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 120-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures" FORCE)
+endif()
