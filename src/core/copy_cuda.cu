@@ -4,6 +4,7 @@
 #include "core/copy_plan.h"
 #include "core/device_guard.h"
 #include "core/multiprocessors.h"
+#include "core/relaxed_capture.h"
 
 namespace vergence {
 namespace {
@@ -52,6 +53,7 @@ void launch_copy(const Context& context, const CopyPlan& plan) {
 
 void queue_gpu_transfer(const Context& context, const CopyPlan& plan) {
   const DeviceGuard guard(context);
+  const RelaxedCapture relaxed;  // A copy of pageable memory may wait, while another thread captures.
   const CopyAxis& rows = plan.axes[0];
   cuda_check(plan.axis_count == 0 ? cudaMemcpyAsync(plan.destination, plan.source, plan.run_bytes,
                                                     cudaMemcpyDefault, context.stream())

@@ -130,11 +130,11 @@ TEST_F(Graphs, ReplayBetweenOtherCalls) {
   for (const bool warm : {false, true}) {
     Context context(Device::cuda());
     const Buffer input = buffer_with(context, Bytes(size));
-    if (warm) reversed(context, reversed(context, input));
+    const auto pipeline = [&] { return reversed(context, reversed(context, reversed(context, input))); };
+    if (warm) pipeline();
     const std::int64_t reserved = context.memory_usage().reserved;
     Buffer output;
-    const CudaGraph graph(context,
-                          [&] { output = reversed(context, reversed(context, reversed(context, input))); });
+    const CudaGraph graph(context, [&] { output = pipeline(); });
     if (warm) {
       EXPECT_EQ(context.memory_usage().reserved, reserved);
     }
