@@ -44,7 +44,7 @@ std::array<Rgb, ramp_steps> colour_ramp() {
   for (std::size_t step = 0; step < ramp_steps; ++step) {
     const double along = static_cast<double>(step) / (ramp_steps - 1);
     const double hue = std::lerp(270.0, 470.0, along) * std::numbers::pi / 180;
-    const double chroma = 0.13 + 0.04 * std::sin(along * std::numbers::pi);  // Stays inside sRGB.
+    const double chroma = 0.13 + 0.04 * std::sin(along * std::numbers::pi);  // sRGB has less at both ends.
     ramp.at(step) = from_oklab(std::lerp(0.27, 0.96, along), chroma * std::cos(hue), chroma * std::sin(hue));
   }
   return ramp;
