@@ -1,6 +1,7 @@
 #include "core/host_capacity.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -55,6 +56,11 @@ std::int64_t room_in_cgroups(const fs::path& root, const CgroupNames& names) {
   return room;
 }
 
+std::int64_t room_in_physical_memory(const fs::path& root) {
+  if (const auto kib = read_number(root / "proc/meminfo", "MemAvailable:")) return *kib * 1024;
+  return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);  // A chroot may have no /proc.
+}
+
 std::int64_t room_in_address_space(const fs::path& root) {
   rlimit limit{};
   if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur > rlim_t{too_many_bytes}) return too_many_bytes;
@@ -65,11 +71,8 @@ std::int64_t room_in_address_space(const fs::path& root) {
 }  // namespace
 
 std::int64_t available_host_memory(const fs::path& root) {
-  const std::int64_t physical_kib =
-      read_number(root / "proc/meminfo", "MemAvailable:").value_or(too_many_bytes);
-  const std::int64_t room =
-      std::min({saturating_product({physical_kib, 1024}), room_in_cgroups(root, cgroup_v1),
-                room_in_cgroups(root, cgroup_v2), room_in_address_space(root)});
+  const std::int64_t room = std::min({room_in_physical_memory(root), room_in_cgroups(root, cgroup_v1),
+                                      room_in_cgroups(root, cgroup_v2), room_in_address_space(root)});
   return std::max<std::int64_t>(room, 0);
 }
 

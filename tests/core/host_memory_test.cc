@@ -37,6 +37,12 @@ TEST_F(HostCapacity, IsPhysicalMemoryWithoutALimit) {
   EXPECT_EQ(available_host_memory(root), 8'192'000);
 }
 
+TEST_F(HostCapacity, IsBoundedWithoutProc) {
+  fs::remove_all(root / "proc");
+  EXPECT_GT(available_host_memory(root), 0);
+  EXPECT_LT(available_host_memory(root), std::int64_t{1} << 46);
+}
+
 TEST_F(HostCapacity, KeepsToTheTightestEnclosingControlGroup) {
   put("proc/self/cgroup", "0::/jobs/ours\n");
   put("sys/fs/cgroup/jobs/ours/memory.max", "6000\n");
