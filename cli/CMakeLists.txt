@@ -1,2 +1,7 @@
-# vergence_add_executable(vergence_cli SOURCES FILE... LIBRARIES vergence::io)
-# set_target_properties(vergence_cli PROPERTIES OUTPUT_NAME vergence)
+find_package(CLI11 2.1 REQUIRED)
+find_package(Threads REQUIRED)
+
+vergence_add_executable(vergence_cli
+  SOURCES choose_context.cc common_options.cc info_command.cc main.cc stereo_command.cc
+  LIBRARIES vergence::io CLI11::CLI11 Threads::Threads)
+set_target_properties(vergence_cli PROPERTIES OUTPUT_NAME vergence)

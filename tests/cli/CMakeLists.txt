@@ -1,1 +1,3 @@
-# vergence_add_test(cli_test SOURCES FILE... [LIBRARIES TARGET...])
+vergence_add_test(cli_test SOURCES info_test.cc stereo_test.cc LIBRARIES vergence::io)
+target_compile_definitions(cli_test PRIVATE VERGENCE_PROGRAM="$<TARGET_FILE:vergence_cli>")
+add_dependencies(cli_test vergence_cli)

@@ -1,0 +1,45 @@
+#include "choose_context.h"
+
+#include <fmt/format.h>
+
+namespace vergence::cli {
+namespace {
+
+constexpr double cuda_start_seconds = 0.45;
+
+Context checked(Context context, const Job& job) {
+  job.check(context);
+  return context;
+}
+
+std::optional<Context> try_gpu(const CommonOptions& options, const Job& job) {
+  const auto explain = [&](std::string_view reason) {
+    if (!options.quiet) fmt::print(stderr, "vergence: not using the GPU: {}\n", reason);
+  };
+  const GpuList list = list_gpus();
+  if (list.gpus.empty()) {
+    if (list.present_but_unusable) explain(list.why_none);
+    return std::nullopt;
+  }
+  try {
+    return checked(options.context_on(list.gpus.front().device), job);
+  } catch (const DeviceError& error) {
+    explain(error.what());
+  } catch (const OutOfMemory& error) {
+    explain(error.what());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Context choose_context(const CommonOptions& options, const Job& job) {
+  if (options.device) return checked(options.context_on(*options.device), job);
+  const Context cpu = options.context_on(Device::cpu());
+  if (job.cpu_thread_seconds / cpu.threads() > cuda_start_seconds) {
+    if (const std::optional<Context> gpu = try_gpu(options, job)) return *gpu;
+  }
+  return checked(cpu, job);
+}
+
+}  // namespace vergence::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <optional>
+#include <stdexcept>
+
+#include "vergence/context.h"
+#include "vergence/error.h"
+
+namespace vergence::cli {
+
+/// The command line is at fault, whatever the files hold.
+class WrongCall : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Runs a library call that sees only the command line, so that what it refuses is a wrong call.
+template <class Call>
+auto from_command_line(const Call& call) {
+  try {
+    return call();
+  } catch (const InvalidArgument& error) {
+    throw WrongCall(error.what());
+  }
+}
+
+/// The flags that every command takes.
+struct CommonOptions {
+  std::optional<Device> device;  ///< None is "auto".
+  std::optional<int> threads;
+  bool quiet = false;
+
+  void add_to(CLI::App& command);
+  Context context_on(Device chosen) const { return Context({.device = chosen, .threads = threads}); }
+};
+
+}  // namespace vergence::cli

@@ -1,0 +1,172 @@
+#include <fmt/format.h>
+
+#include <chrono>
+#include <filesystem>
+#include <future>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "choose_context.h"
+#include "commands.h"
+#include "progress.h"
+#include "vergence/image_io.h"
+#include "vergence/preview.h"
+#include "vergence/stereo.h"
+
+namespace vergence::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// One CPU thread's cost per pixel and disparity. These only guide "--device auto".
+constexpr double accurate_cpu_seconds = 1.5e-9;
+constexpr double fast_cpu_seconds = 0.25e-9;
+/// The range assumed before it is estimated, as a share of the width.
+constexpr double typical_range_share = 0.125;
+
+struct StereoArguments {
+  CommonOptions common;
+  StereoOptions options;
+  std::string left;
+  std::string right;
+  std::string disparity;
+  std::optional<std::string> confidence;
+  std::optional<std::string> preview;
+};
+
+void check_range(const StereoOptions& options) {
+  if (!options.max_disparity || *options.max_disparity > options.min_disparity) return;
+  throw WrongCall(
+      fmt::format("the disparity range is empty: --max-disparity is {}, but must be above "
+                  "--min-disparity, which is {}",
+                  *options.max_disparity, options.min_disparity));
+}
+
+/// The outputs' names, once their formats are known to hold results of this size.
+std::vector<std::filesystem::path> checked_outputs(const StereoArguments& arguments, const Shape& size) {
+  std::vector<std::filesystem::path> paths;
+  const auto add = [&](const std::optional<std::string>& path, ElementType type, std::int64_t channels) {
+    if (!path) return;
+    check_image_format(*path, {type, {size.width, size.height, channels}});
+    paths.emplace_back(*path);
+  };
+  add(arguments.disparity, ElementType::f32, 1);
+  add(arguments.confidence, ElementType::f32, 1);
+  add(arguments.preview, ElementType::u8, 3);
+  return paths;
+}
+
+Shape input_shape(const std::string& path) {
+  const ImageInfo info = read_image_info(path);
+  if (info.type == ElementType::u8 || info.type == ElementType::u16) return info.shape;
+  throw InvalidType(
+      fmt::format("stereo: '{}' holds {} values, but must hold u8 or u16", path, to_string(info.type)));
+}
+
+double cpu_thread_seconds(const Shape& shape, const StereoOptions& options) {
+  const auto width = static_cast<double>(shape.width);
+  const double limit = options.max_disparity ? *options.max_disparity : width * typical_range_share;
+  return width * static_cast<double>(shape.height) * (limit - options.min_disparity) *
+         (options.preset == StereoPreset::fast ? fast_cpu_seconds : accurate_cpu_seconds);
+}
+
+std::pair<AnyImage, AnyImage> read_pair(const StereoArguments& arguments, int threads) {
+  const auto read = [](const std::string& path) {
+    Context own({.threads = 1});  // A context serves one thread at a time.
+    return read_image(own, path);
+  };
+  auto right = std::async(threads > 1 ? std::launch::async : std::launch::deferred, read, arguments.right);
+  AnyImage left = read(arguments.left);
+  return {std::move(left), right.get()};
+}
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+void run_stereo(const StereoArguments& arguments) {
+  const auto start = Clock::now();
+  const StereoOptions& options = arguments.options;
+  check_range(options);
+  OutputFiles outputs = from_command_line([&] {
+    return OutputFiles(checked_outputs(arguments, {1, 1}), {arguments.left, arguments.right});
+  });
+
+  const Shape left_shape = input_shape(arguments.left);
+  const Shape right_shape = input_shape(arguments.right);
+  checked_outputs(arguments, left_shape);
+  const auto check = [&](Context& context) { check_stereo(context, left_shape, right_shape, options); };
+  Context context = choose_context(arguments.common, {cpu_thread_seconds(left_shape, options), check});
+  const std::string device = to_string(context.device());
+
+  const Progress progress(arguments.common.quiet);
+  progress.show("[1/3] reading");
+  const auto [left, right] = read_pair(arguments, context.threads());
+
+  progress.show("[2/3] matching on " + device);
+  const auto matching_start = Clock::now();
+  const StereoResult result = stereo(context, left, right, options);
+  context.synchronize();
+  const double matching_seconds = seconds_since(matching_start);
+
+  progress.show("[3/3] writing");
+  write_image(context, outputs, arguments.disparity, result.disparity);
+  if (arguments.confidence) write_image(context, outputs, *arguments.confidence, result.confidence);
+  if (arguments.preview) {
+    write_image(context, outputs, *arguments.preview, disparity_preview(context, result.disparity));
+  }
+  outputs.commit();
+  progress.show("");
+
+  if (arguments.common.quiet) return;
+  fmt::print("device: {}\n", device);
+  fmt::print("disparities: {} to below {}{}\n", result.min_disparity, result.max_disparity,
+             options.max_disparity ? "" : " (estimated; --max-disparity sets it)");
+  fmt::print("time: {:.1f} ms to match {} pixels, {:.2f} s in all\n", 1000 * matching_seconds,
+             to_string(result.disparity.shape()), seconds_since(start));
+}
+
+}  // namespace
+
+void add_stereo_command(CLI::App& app) {
+  const auto arguments = std::make_shared<StereoArguments>();
+  StereoOptions& options = arguments->options;
+  const auto set_preset = [&options](const std::string& name) {
+    options.preset = name == "fast" ? StereoPreset::fast : StereoPreset::accurate;
+  };
+  const auto optional_file = [](std::optional<std::string>& path) {
+    return [&path](const std::string& name) { path = name; };
+  };
+
+  CLI::App& command = *app.add_subcommand("stereo", "Find the disparity of each pixel of a rectified pair");
+  command.add_option("LEFT", arguments->left, "The left image: grey or colour, 8 or 16 bits")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("RIGHT", arguments->right, "The right image, of the same size")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("-o,--output", arguments->disparity, "Disparity in pixels, as .pfm or .tif")
+      ->type_name("FILE")
+      ->required();
+  command
+      .add_option("--max-disparity", options.max_disparity, "Disparities lie below this (default: estimated)")
+      ->type_name("N");
+  command.add_option("--min-disparity", options.min_disparity, "The least disparity (default: 0)")
+      ->type_name("N");
+  command.add_option_function<std::string>("--preset", set_preset, "Speed or quality (default: accurate)")
+      ->check(CLI::IsMember({"fast", "accurate"}));
+  command
+      .add_option_function<std::string>("--confidence-out", optional_file(arguments->confidence),
+                                        "Confidence from 0 to 1, as .pfm or .tif")
+      ->type_name("FILE");
+  command
+      .add_option_function<std::string>("--preview", optional_file(arguments->preview),
+                                        "A coloured disparity map, as .png, .jpg, .tif or .ppm")
+      ->type_name("FILE");
+  arguments->common.add_to(command);
+  command.callback([arguments] { run_stereo(*arguments); });
+}
+
+}  // namespace vergence::cli
