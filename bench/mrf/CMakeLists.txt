@@ -1,1 +1,1 @@
-# vergence_add_benchmark(mrf_bench SOURCES FILE... [LIBRARIES TARGET...])
+vergence_add_benchmark(mrf_bench SOURCES mrf_bench.cc)
