@@ -34,6 +34,7 @@ target_link_libraries(vergence PRIVATE vergence_build_settings TBB::tbb)
 add_subdirectory(src/core)
 add_subdirectory(src/mrf)
 add_subdirectory(src/stereo)
+add_subdirectory(src/self_test)
 
 if(VERGENCE_IO)
   add_subdirectory(src/io)

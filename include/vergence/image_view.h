@@ -89,8 +89,11 @@ struct BasicImageView {
             strides};
   }
 
-  // NOLINTNEXTLINE(google-explicit-constructor): what can be written can be read.
-  operator BasicImageView<const Byte>() const { return {data, type, device, shape, strides}; }
+  /// What can be written can be read.
+  template <class Readable, class = std::enable_if_t<std::is_same_v<Readable, const Byte>>>
+  operator BasicImageView<Readable>() const {  // NOLINT(google-explicit-constructor)
+    return {data, type, device, shape, strides};
+  }
 };
 
 using ImageView = BasicImageView<const std::byte>;

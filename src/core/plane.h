@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "core/portable.h"
 
@@ -16,8 +17,11 @@ struct Plane {
 
   VG_HOST_DEVICE T* row(std::int64_t y) const { return data + y * stride; }
 
-  // NOLINTNEXTLINE(google-explicit-constructor): what can be written can be read.
-  VG_HOST_DEVICE operator Plane<const T>() const { return {data, width, height, stride}; }
+  /// What can be written can be read.
+  template <class Readable, class = std::enable_if_t<std::is_same_v<Readable, const T>>>
+  VG_HOST_DEVICE operator Plane<Readable>() const {  // NOLINT(google-explicit-constructor)
+    return {data, width, height, stride};
+  }
 };
 
 }  // namespace vergence

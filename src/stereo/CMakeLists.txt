@@ -1,1 +1,14 @@
-# vergence_add_sources(FILE...)
+vergence_add_sources(
+  labels_cpu.cc
+  labels_cuda.cu
+  match_cpu.cc
+  match_cuda.cu
+  pipeline.cc
+  pixel_stages_cpu.cc
+  pixel_stages_cuda.cu
+  range.cc
+  stereo.cc
+  sweep_cpu.cc
+  sweep_cuda.cu
+  workspace.cc
+)

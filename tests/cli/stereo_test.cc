@@ -145,11 +145,11 @@ TEST_F(StereoCommand, NamesABadInput) {
 
 TEST_F(StereoCommand, RefusesAJobTooLargeForMemoryFromTheHeaders) {
   // A sparse file: its pixels take no room on the disk, and must not be read.
-  const std::string header = "P4\n200000 200000\n";
-  fs::resize_file(make_file("huge.pbm", header), header.size() + 200000ULL * 200000 / 8);
+  const std::string header = "P4\n60000 60000\n";
+  fs::resize_file(make_file("huge.pbm", header), header.size() + 60000ULL * 60000 / 8);
   expect_failure(
       {"stereo", "huge.pbm", "huge.pbm", "-o", "d.pfm", "--max-disparity", "512", "--device", "cpu"}, 1,
-      {"stereo", "200000x200000", "memory"});
+      {"stereo", "60000x60000", "memory"});
 }
 
 TEST_F(StereoCommand, AFullDiskLeavesNoOutput) {

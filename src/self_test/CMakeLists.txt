@@ -1,0 +1,1 @@
+vergence_add_sources(self_test.cc)

@@ -1,0 +1,107 @@
+#include "vergence/self_test.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <random>
+
+#include "core/sizes.h"
+#include "vergence/error.h"
+#include "vergence/mrf.h"
+#include "vergence/stereo.h"
+
+namespace vergence {
+namespace {
+
+using Bytes = std::vector<std::byte>;
+using Operation = std::function<void(Context&, Bytes&)>;
+
+template <class T>
+std::vector<T> noise(const Shape& shape) {
+  std::minstd_rand random(shape.channels);
+  std::vector<T> values(shape.width * shape.height * shape.channels);
+  for (T& value : values) value = static_cast<T>(random() % 256);
+  return values;
+}
+
+void append(Context& context, const ImageView& result, Bytes& bytes) {
+  const AnyImage host = clone(context, result, {.memory = Memory::host});
+  bytes.insert(bytes.end(), host.view().data, host.view().data + tight_bytes(host.shape(), host.type()));
+}
+
+void copy_with_columns_reversed(Context& context, Bytes& bytes) {
+  const Shape shape{203, 61, 3};
+  const auto pixels = noise<std::uint16_t>(shape);
+  const AnyImage image = clone(context, view_of(pixels.data(), shape), {.pitched = true});
+  ImageView reversed = image.view();
+  reversed.data += (shape.width - 1) * reversed.strides.column;
+  reversed.strides.column = -reversed.strides.column;
+  append(context, clone(context, reversed), bytes);
+}
+
+/// The upper and the lower half of the pair lie at different depths. Each range takes its own kernels.
+void match_two_bands(Context& context, StereoPreset preset, Bytes& bytes) {
+  const Shape shape{1101, 21, 3};
+  const auto left = noise<std::uint8_t>(shape);
+  auto right = left;
+  const auto middle = right.begin() + shape.width * shape.channels * (shape.height / 2);
+  std::rotate(right.begin(), right.begin() + 9 * shape.channels, middle);
+  std::rotate(middle, middle + 31 * shape.channels, right.end());
+  for (const std::optional<int> limit : {std::optional<int>(), {70}, {200}, {400}, {800}, {1100}}) {
+    const StereoResult result = stereo(context, view_of(left.data(), shape), view_of(right.data(), shape),
+                                       {.max_disparity = limit, .preset = preset});
+    append(context, result.disparity, bytes);
+    append(context, result.confidence, bytes);
+  }
+}
+
+void solve_noise(Context& context, MrfSchedule schedule, Bytes& bytes) {
+  const Shape grid{37, 29};
+  const auto weights = noise<float>(grid);
+  for (const int labels : {2, 20, 300}) {
+    const Shape shape{grid.width, grid.height, labels};
+    const auto costs = noise<float>(shape);
+    const ImageView edges = view_of(weights.data(), grid);
+    const MrfResult result = solve_mrf(context, view_of(costs.data(), shape), edges, edges,
+                                       {.schedule = schedule, .iterations = 4});
+    append(context, result.labels(context), bytes);
+    append(context, result.beliefs(context), bytes);
+  }
+}
+
+SelfTestResult compare(Context& context, const std::string& name, const Operation& operation) {
+  Bytes expected;
+  Bytes actual;
+  try {
+    Context reference({.threads = 1});
+    operation(reference, expected);
+    operation(context, actual);
+  } catch (const Error& error) {
+    return {name, false, error.what()};
+  }
+  if (actual == expected) return {name, true, fmt::format("{} bytes equal the CPU's", actual.size())};
+  const auto first = std::ranges::mismatch(actual, expected).in1 - actual.begin();
+  return {name, false,
+          fmt::format("byte {} of {} is the first that differs from the CPU's", first, expected.size())};
+}
+
+}  // namespace
+
+std::vector<SelfTestResult> self_test(Context& context) {
+  const auto stereo_with = [](StereoPreset preset) {
+    return [preset](Context& on, Bytes& bytes) { match_two_bands(on, preset, bytes); };
+  };
+  const auto mrf_with = [](MrfSchedule schedule) {
+    return [schedule](Context& on, Bytes& bytes) { solve_noise(on, schedule, bytes); };
+  };
+  return {
+      compare(context, "copy", copy_with_columns_reversed),
+      compare(context, "solve_mrf, tree-reweighted", mrf_with(MrfSchedule::tree_reweighted)),
+      compare(context, "solve_mrf, multiscale", mrf_with(MrfSchedule::multiscale)),
+      compare(context, "stereo, fast", stereo_with(StereoPreset::fast)),
+      compare(context, "stereo, accurate", stereo_with(StereoPreset::accurate)),
+  };
+}
+
+}  // namespace vergence

@@ -1,0 +1,66 @@
+// The CPU's `Part`: a vector of one cell's labels, a byte each.
+#if defined(VERGENCE_STEREO_PART_CPU_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef VERGENCE_STEREO_PART_CPU_H_
+#undef VERGENCE_STEREO_PART_CPU_H_
+#else
+#define VERGENCE_STEREO_PART_CPU_H_
+#endif
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "core/lanes.h"
+#include "stereo/stages.h"
+
+VG_BEGIN_BACKEND;
+namespace vergence::VG_BACKEND {
+
+namespace st = stereo_stages;
+
+/// Cells with few labels take a narrower vector, which saves memory and shortens `least`.
+template <class Work>
+VG_INLINE void with_part_for(int labels, const Work& work) {
+  constexpr int widest = Lanes<std::uint8_t>::size;
+  if (labels <= 16) return work(Lanes<std::uint8_t, std::min(widest, 16)>());
+  if (labels <= 32) return work(Lanes<std::uint8_t, std::min(widest, 32)>());
+  work(Lanes<std::uint8_t, widest>());
+}
+
+/// The least lane, in every lane.
+template <int Cap>
+VG_INLINE Lanes<std::uint8_t, Cap> least(Lanes<std::uint8_t, Cap> part) {
+  using Part = Lanes<std::uint8_t, Cap>;
+  if constexpr (Part::size == 1) {
+    return part;
+  } else {
+#if HWY_TARGET != HWY_SCALAR
+    const auto fold = [](auto vector) VG_LAMBDA {
+      const hn::DFromV<decltype(vector)> tag;
+      const hn::Half<decltype(tag)> half;
+      if constexpr (hn::MaxLanes(tag) > 16) {
+        return hn::Min(hn::LowerHalf(half, vector), hn::UpperHalf(half, vector));
+      } else {
+        return vector;
+      }
+    };
+    const auto block = fold(fold(part.raw));
+    // Highway 1.0.3 has no minimum over bytes.
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+    const __m128i pairs = _mm_min_epu8(block.raw, _mm_srli_epi16(block.raw, 8));
+    return Part(_mm_cvtsi128_si32(_mm_minpos_epu16(pairs)));
+#elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_EMU128
+    return Part(vminvq_u8(block.raw));
+#else
+    std::array<std::uint8_t, 16> bytes;
+    hn::StoreU(block, hn::Full128<std::uint8_t>(), bytes.data());
+    return Part(*std::min_element(bytes.begin(), bytes.end()));
+#endif
+#endif
+  }
+}
+
+}  // namespace vergence::VG_BACKEND
+VG_END_BACKEND;
+
+#endif

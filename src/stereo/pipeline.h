@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "stereo/workspace.h"
+#include "vergence/stereo.h"
+
+namespace vergence::stereo_stages {
+
+/// Of a view with plain rows of u8 or u16.
+inline Picture picture_of(const ImageView& view) {
+  return {
+      {view.data, static_cast<int>(view.shape.width), static_cast<int>(view.shape.height), view.strides.row},
+      static_cast<int>(view.shape.channels),
+      view.type == ElementType::u16};
+}
+
+/// Runs or queues every stage, for the left and the right picture.
+StereoResult match_pair(Context& context, const std::array<Picture, 2>& pictures, const Job& job);
+
+/// The memory that `match_pair` takes, its result included.
+std::int64_t bytes_to_match(const Context& context, const Job& job);
+
+}  // namespace vergence::stereo_stages

@@ -1,0 +1,126 @@
+// Checks a stereo call and settles its range.
+#include "vergence/stereo.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/require_memory.h"
+#include "core/rows.h"
+#include "core/view_checks.h"
+#include "stereo/pipeline.h"
+#include "stereo/range.h"
+#include "vergence/error.h"
+
+namespace vergence {
+namespace {
+
+namespace st = stereo_stages;
+
+constexpr std::int64_t longest_side = 65535;
+
+void check_picture_shape(const Shape& shape, std::string_view side) {
+  if (shape.batch != 1) {
+    throw InvalidArgument(
+        fmt::format("stereo: the {} image is a batch of {}; give one image", side, shape.batch));
+  }
+  if (shape.channels < 1 || shape.channels > 4) {
+    throw InvalidArgument(
+        fmt::format("stereo: the {} image has {} channels; give grey or RGB, with or without alpha", side,
+                    shape.channels));
+  }
+  if (std::min(shape.width, shape.height) < 1 || std::max(shape.width, shape.height) > longest_side) {
+    throw InvalidArgument(fmt::format("stereo: the {} image is {}x{}; each side must be 1 to {} pixels", side,
+                                      shape.width, shape.height, longest_side));
+  }
+}
+
+void check_picture(const Context& context, const ImageView& view, std::string_view side,
+                   std::string_view name) {
+  check_view(context, view, name);
+  if (view.type != ElementType::u8 && view.type != ElementType::u16) {
+    throw InvalidType(
+        fmt::format("stereo: the {} image has {} pixels; give u8 or u16", side, to_string(view.type)));
+  }
+}
+
+/// Leaves out the disparities that would match nothing, because they are as large as the width.
+st::Job plan(const Shape& shape, const StereoOptions& options, int max_disparity) {
+  const auto width = static_cast<int>(shape.width);
+  const int first = std::max(options.min_disparity, 1 - width);
+  const int labels = std::min(max_disparity, width) - first;
+  if (labels > st::max_labels) {
+    throw InvalidArgument(fmt::format(
+        "stereo: the {}range from {} to below {} has {} disparities, and at most {} can be "
+        "searched; narrow it, or shrink the images",
+        options.max_disparity ? "" : "estimated ", first, first + labels, labels, st::max_labels));
+  }
+  return {width, static_cast<int>(shape.height), first, labels, options.preset == StereoPreset::accurate};
+}
+
+void check_call(const Shape& left, const Shape& right, const StereoOptions& options) {
+  check_picture_shape(left, "left");
+  check_picture_shape(right, "right");
+  if (left.width != right.width || left.height != right.height) {
+    throw InvalidArgument(
+        fmt::format("stereo: the left image is {}x{} and the right is {}x{}; they must have one size",
+                    left.width, left.height, right.width, right.height));
+  }
+  if (options.max_disparity && *options.max_disparity <= options.min_disparity) {
+    throw InvalidArgument(
+        fmt::format("stereo: the range is empty: max_disparity is {}, and must exceed min_disparity, {}",
+                    *options.max_disparity, options.min_disparity));
+  }
+  if (options.min_disparity >= left.width) {
+    throw InvalidArgument(fmt::format("stereo: min_disparity is {}, and must be less than the width, {}",
+                                      options.min_disparity, left.width));
+  }
+  if (options.max_disparity && *options.max_disparity <= 1 - left.width) {
+    throw InvalidArgument(fmt::format("stereo: max_disparity is {}, and must exceed {} for a width of {}",
+                                      *options.max_disparity, 1 - left.width, left.width));
+  }
+}
+
+void require_room(const Context& context, const st::Job& job, std::int64_t input_bytes, bool is_lower_bound) {
+  require_memory(context, st::bytes_to_match(context, job) + input_bytes,
+                 is_lower_bound ? fmt::format("stereo: a {}x{} pair, with any range,", job.width, job.height)
+                                : fmt::format("stereo: a {}x{} pair with {} disparities", job.width,
+                                              job.height, job.labels));
+}
+
+/// A range that is still to be estimated counts as one disparity.
+void check_job(const Context& context, const Shape& left, const Shape& right, const StereoOptions& options,
+               std::int64_t input_bytes) {
+  check_call(left, right, options);
+  const int least = std::max(options.min_disparity, 1 - static_cast<int>(left.width));
+  require_room(context, plan(left, options, options.max_disparity.value_or(least + 1)), input_bytes,
+               !options.max_disparity);
+}
+
+}  // namespace
+
+void check_stereo(Context& context, const Shape& left, const Shape& right, const StereoOptions& options) {
+  check_job(context, left, right, options, 0);
+}
+
+StereoResult stereo(Context& context, ImageView left, ImageView right, const StereoOptions& options) {
+  constexpr std::string_view left_name = "stereo: the left image";
+  constexpr std::string_view right_name = "stereo: the right image";
+  check_picture(context, left, "left", left_name);
+  check_picture(context, right, "right", right_name);
+  check_call(left.shape, right.shape, options);
+  check_job(context, left.shape, right.shape, options,
+            InputRows::bytes_needed(context, left) + InputRows::bytes_needed(context, right));
+  const InputRows left_rows(context, left, left_name);
+  const InputRows right_rows(context, right, right_name);
+  const std::array pictures{st::picture_of(left_rows.view()), st::picture_of(right_rows.view())};
+  if (options.max_disparity)
+    return st::match_pair(context, pictures, plan(left.shape, options, *options.max_disparity));
+
+  const int least = std::max(options.min_disparity, 1 - pictures[0].rows.width);
+  const st::Job job = plan(left.shape, options, st::estimate_max_disparity(context, pictures, least));
+  require_room(context, job, 0, false);
+  return st::match_pair(context, pictures, job);
+}
+
+}  // namespace vergence
