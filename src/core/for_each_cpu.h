@@ -17,7 +17,7 @@ namespace vergence::VG_BACKEND {
 /// Calls `functor(x, y)` for each run of `Value::size` pixels. A row's last run may pass its end.
 template <class Value, class Functor>
 void for_each_pixel(const Context& context, int width, int height, const Functor& functor) {
-  constexpr int pixels_per_task = 16384;
+  constexpr int pixels_per_task = 4096;
   const auto rows = [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
     const Functor local = functor;  // Stores cannot alias a copy, so its fields stay in registers.
     const int columns = width;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "core/parallel_for.h"
 #include "stereo/labels_math.h"
@@ -15,41 +16,67 @@ namespace vergence::VG_BACKEND {
 namespace {
 
 template <class Part>
-void choose_rows(const st::Choose stage, int begin, int end) {
-  // Loaded at an offset, this blanks three neighbouring lanes.
-  constexpr int centre = Part::size + 2;
-  std::array<std::uint8_t, 2 * centre + Part::size> blanks{};
-  std::fill_n(&blanks[centre - 1], 3, st::forbidden);
-  const int stride = stage.volume.stride;
-
-  for (int y = begin; y < end; ++y) {
-    const std::uint8_t* beliefs = stage.volume.cell(0, y);
-    for (int x = 0; x < stage.volume.width; ++x, beliefs += stride) {
-      Part lowest = Part::load(beliefs);
-      for (int first = Part::size; first < stride; first += Part::size)
-        lowest = min(lowest, Part::load(beliefs + first));
-      lowest = least(lowest);
-      int best = 0;
-      while (!any(Part::load(beliefs + best) == lowest)) best += Part::size;
-      best += hn::FindKnownFirstTrue(typename Part::Tag(), (Part::load(beliefs + best) == lowest).raw);
-      Part rival = st::forbidden;
-      for (int first = 0; first < stride; first += Part::size) {
-        const int offset = std::clamp(centre + first - best, 0, 2 * centre);
-        rival = min(rival, Part::load(beliefs + first) | Part::load(&blanks[offset]));
-      }
-      st::record_choice(stage, x, y, best, hn::GetLane(least(rival).raw));
-    }
+VG_INLINE int first_least(const std::uint8_t* beliefs, int stride) {
+  Part lowest = Part::load(beliefs);
+  for (int first = Part::size; first < stride; first += Part::size)
+    lowest = min(lowest, Part::load(beliefs + first));
+  lowest = least(lowest);
+  // No branch on the beliefs: it would be mispredicted wherever a surface crosses from part to part.
+  unsigned best = st::max_labels;
+  for (int first = 0; first < stride; first += Part::size) {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(typename Part::Tag(), (Part::load(beliefs + first) == lowest).raw,
+                      reinterpret_cast<std::uint8_t*>(&bits));
+    best = std::min<unsigned>(best, (first + std::countr_zero(bits)) | -static_cast<unsigned>(bits == 0));
   }
+  return static_cast<int>(best);
 }
 
-void choose(const Context& context, const st::Choose& stage) {
-  parallel_for(
-      context, stage.volume.height,
-      [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
-        with_part_for(stage.volume.labels,
-                      [&]<class Part>(Part) HWY_ATTR { choose_rows<Part>(stage, begin, end); });
-      },
-      4);
+/// Loaded at `max_labels` less the winner, this forbids the winner and its two neighbours.
+constexpr auto around_winner = [] {
+  std::array<std::uint8_t, 2 * st::max_labels> blanks{};
+  for (int i = -1; i <= 1; ++i) blanks[st::max_labels + i] = st::forbidden;
+  return blanks;
+}();
+
+template <class Part>
+VG_INLINE int least_rival(const std::uint8_t* beliefs, int stride, int best) {
+  const std::uint8_t* blanks = &around_winner[st::max_labels - best];
+  Part rival = st::forbidden;
+  for (int first = 0; first < stride; first += Part::size) {
+    rival = min(rival, Part::load(beliefs + first) | Part::load(blanks + first));
+  }
+  return hn::GetLane(least(rival).raw);
+}
+
+/// Each loop over a run of cells is short, so that the processor overlaps many cells' waits.
+template <class Part, int Parts>
+void choose_row(const st::Choose& stage, int y) {
+  constexpr int run = 64;
+  const int stride = Parts > 0 ? Parts * Part::size : stage.volume.stride;
+  const int width = stage.volume.width;
+  const int labels = stage.volume.labels;
+  for (int x = 0; x < width; x += run) {
+    const int count = std::min(run, width - x);
+    const std::uint8_t* beliefs = stage.volume.cell(x, y);
+    std::int16_t* chosen = stage.out.labels.row(y) + x;
+    for (int i = 0; i < count; ++i) chosen[i] = first_least<Part>(beliefs + i * stride, stride);
+    if (stage.out.margin.data != nullptr) {
+      std::uint8_t* margin = stage.out.margin.row(y) + x;
+      for (int i = 0; i < count; ++i) {
+        const std::uint8_t* cell = beliefs + i * stride;
+        margin[i] = st::margin_of(cell[chosen[i]], least_rival<Part>(cell, stride, chosen[i]));
+      }
+    }
+    for (int i = 0; i < count; ++i) chosen[i] = st::between_labels(beliefs + i * stride, chosen[i], labels);
+  }
+  st::repeat_edges(stage.out.labels, 0, width, y);
+}
+
+void choose_rows(const st::Choose& stage, int begin, int end) {
+  with_cell_form(stage.volume, [&]<class Part, int Parts>() HWY_ATTR {
+    for (int y = begin; y < end; ++y) choose_row<Part, Parts>(stage, y);
+  });
 }
 
 }  // namespace
@@ -83,21 +110,20 @@ void check_and_fill_row(const stereo_stages::CheckAndFill stage, int y) {
 
 }  // namespace
 
-HWY_EXPORT(choose);
+HWY_EXPORT(choose_rows);
 
 template <>
 void stereo_stages::Cpu::run(const Context& context, const Choose& stage) {
-  HWY_DYNAMIC_DISPATCH(choose)(context, stage);
+  parallel_for(context, stage.volume.height, [&](std::int64_t begin, std::int64_t end) {
+    HWY_DYNAMIC_DISPATCH(choose_rows)(stage, begin, end);
+  });
 }
 
 template <>
 void stereo_stages::Cpu::run(const Context& context, const CheckAndFill& stage) {
-  parallel_for(
-      context, stage.own.labels.height,
-      [&](std::int64_t begin, std::int64_t end) {
-        for (auto y = static_cast<int>(begin); y < end; ++y) check_and_fill_row(stage, y);
-      },
-      16);
+  parallel_for(context, stage.own.labels.height, [&](std::int64_t begin, std::int64_t end) {
+    for (auto y = static_cast<int>(begin); y < end; ++y) check_and_fill_row(stage, y);
+  });
 }
 
 }  // namespace vergence

@@ -49,14 +49,21 @@ __global__ __launch_bounds__(block_threads) void choose(const __grid_constant__ 
     second = ::min(second, ::max(first, key));
     first = ::min(first, key);
   }
-  const int best = least_across<lanes_per_cell>(first) & 0xFFFF;
+  const std::uint32_t winner = least_across<lanes_per_cell>(first);
+  const int best = winner & 0xFFFF;
+  const bool writes = lane == 0 && cell == x;
+  if (writes) {
+    stage.out.labels.row(y)[x] = st::between_labels(stage.volume.cell(x, y), best, stage.volume.labels);
+    st::repeat_edges(stage.out.labels, x, x + 1, y);
+  }
+  if (stage.out.margin.data == nullptr) return;
 
   // Adjacent chunks belong to different lanes, so at most one of a lane's chunks touches the winner.
   // Its best chunk, read again without the winner's labels, or else its second best, holds its rival.
   const int own_chunk = (first & 0xFFFF) / chunk_labels;
   const uint4 rivals = blank_around(chunks[own_chunk], best - own_chunk * chunk_labels);
   const int rival = least_across<lanes_per_cell>(::min(least_with_place(rivals) >> 8, second >> 16));
-  if (lane == 0 && cell == x) st::record_choice(stage, x, y, best, rival);
+  if (writes) stage.out.margin.row(y)[x] = st::margin_of(winner >> 16, rival);
 }
 
 /// A block takes a row, and keeps a bit for each matched cell, so that a hole's ends are quick to find.

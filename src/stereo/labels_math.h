@@ -10,23 +10,20 @@
 
 namespace vergence::stereo_stages {
 
-/// `best` is the first label with the least belief. `rival` is the least belief over one label from it.
-VG_HOST_DEVICE inline void record_choice(const Choose& stage, int x, int y, int best, int rival) {
-  const std::uint8_t* belief = stage.volume.cell(x, y) + best;
-  int label = best * one_pixel;
-  if (best > 0 && best < stage.volume.labels - 1) {
-    // The tip of a V, with the steps' own cost taken off its sides, since that favours whole pixels.
-    // `before` is positive, because `best` is the first.
-    const int before = belief[-1] - belief[0];
-    const int after = belief[1] - belief[0];
-    const unsigned side = 4 * std::max(before, after) - std::min(before, after);
-    label += static_cast<int>((2 * one_pixel * (before - after) + (one_pixel + 1) * side / 2) / side) -
-             one_pixel / 2;
-  }
-  stage.out.labels.row(y)[x] = static_cast<std::int16_t>(label);
-  stage.out.margin.row(y)[x] =
-      static_cast<std::uint8_t>(std::max(std::min(rival, int{tuning::poor_belief}) - belief[0], 1));
-  repeat_edges(stage.out.labels, x, x + 1, y);
+/// The position, in sixteenths, of the minimum at `best`, the first label of least belief. It is the tip of
+/// a V, with a part of the steps' own cost taken off its sides, since that favours whole pixels.
+VG_HOST_DEVICE inline std::int16_t between_labels(const std::uint8_t* beliefs, int best, int labels) {
+  if (best == 0 || best == labels - 1) return static_cast<std::int16_t>(best * one_pixel);
+  const int before = beliefs[best - 1] - beliefs[best];
+  const int after = beliefs[best + 1] - beliefs[best];
+  const unsigned side = 4 * std::max(before, after) - std::min(before, after);
+  const unsigned from_half_below = (2 * one_pixel * (before - after) + (one_pixel + 1) * side / 2) / side;
+  return static_cast<std::int16_t>(best * one_pixel - one_pixel / 2 + from_half_below);
+}
+
+/// `rival` is the least belief more than one label from the best.
+VG_HOST_DEVICE inline std::uint8_t margin_of(int best_belief, int rival) {
+  return static_cast<std::uint8_t>(std::max(std::min(rival, int{tuning::poor_belief}) - best_belief, 1));
 }
 
 VG_HOST_DEVICE inline bool views_agree(const CheckAndFill& stage, int x, int y) {

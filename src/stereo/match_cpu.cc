@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
+#include <cstddef>
 
 #include "core/parallel_for.h"
 #include "stereo/costs_math.h"
@@ -15,91 +15,120 @@ VG_BEGIN_BACKEND;
 namespace vergence::VG_BACKEND {
 namespace {
 
-struct FeatureRow {
-  FeatureRow(const st::Features& features, int y)
-      : census{features.census[0].row(y), features.census[1].row(y), features.census[2].row(y)},
-        far_mask(features.far_mask.row(y)),
-        gradient(features.gradient.row(y)),
-        brightness(features.brightness.row(y)) {}
+/// The features of a run of cells, and of the pixels that one part of their labels can point to. They are
+/// copied together because the inner loop has too few registers for a pointer to each plane.
+template <class Part, int Shift>
+struct Tile {
+  static constexpr int cells = 128;
+  static constexpr int room = (cells << Shift) + st::plane_slack;
+  enum Plane : std::uint8_t { above, below, far, gradient, brightness, far_mask, plane_count };
+  using Row = std::array<std::array<std::uint8_t, room>, plane_count>;
 
-  std::array<const std::uint8_t*, 3> census;
-  const std::uint8_t* far_mask;
-  const std::uint8_t* gradient;
-  const std::uint8_t* brightness;
+  std::array<Row, 1 + Shift> own{};
+  std::array<Row, 1 + Shift> other{};
+  std::array<std::uint8_t, room> seen{};
+  std::array<std::uint8_t, room> expected{};
+
+  /// Fills in the columns from `first` on that lie inside the picture.
+  template <class Fill>
+  static VG_INLINE void for_inside(int first, int count, int width, int step, const Fill& fill) {
+    for (int i = std::max(-first, 0); i < std::min(count, width - first); i += step) fill(i, first + i);
+  }
+
+  static VG_INLINE void load(const st::Features& features, int y, int first, int count,
+                             std::array<Row, 1 + Shift>& rows) {
+    using Bytes = Lanes<std::uint8_t>;
+    const std::array planes{&features.census[0], &features.census[1],  &features.census[2],
+                            &features.gradient,  &features.brightness, &features.far_mask};
+    for (int row = 0; row <= Shift; ++row) {
+      for (int plane = 0; plane < plane_count; ++plane) {
+        const std::uint8_t* source =
+            planes[plane]->row(std::min((y << Shift) + row, features.gradient.height - 1));
+        for_inside(first, count, features.gradient.width, Bytes::size,
+                   [&](int i, int x) VG_LAMBDA { Bytes::load(source + x).store(&rows[row][plane][i]); });
+      }
+    }
+  }
+
+  /// Counts labels from `origin`, so that those near a part's own fit in a byte.
+  static VG_INLINE void load(const st::Shorts& labels, int y, int first, int count, int origin,
+                             std::array<std::uint8_t, room>& bytes) {
+    using Words = Lanes<std::int16_t>;
+    const std::int16_t* source = labels.row(y);
+    for_inside(first, count, labels.width, Words::size, [&](int i, int x) VG_LAMBDA {
+      min(max(Words::load(source + x) - origin, 0), 255).store(&bytes[i]);
+    });
+  }
+
+  /// Of own pixel `x` against the other view's pixels from `column` on.
+  VG_INLINE Part costs(int row, std::ptrdiff_t x, std::ptrdiff_t column) const {
+    const auto mine = [&](Plane plane) VG_LAMBDA { return Part(own[row][plane][x]); };
+    const auto theirs = [&](Plane plane) VG_LAMBDA { return Part::load(&other[row][plane][column]); };
+    const auto count = [](Part bits) VG_LAMBDA { return Part(hn::PopulationCount(bits.raw)); };
+    const Part census = count(theirs(above) ^ mine(above)) + count(theirs(below) ^ mine(below)) +
+                        count((theirs(far) ^ mine(far)) & mine(far_mask));
+    return pixel_cost(census, distance(theirs(gradient), mine(gradient)),
+                      distance(theirs(brightness), mine(brightness)));
+  }
 };
 
-/// Of own pixel `x` against the other view's pixels from `column` on.
-template <class Part>
-VG_INLINE Part pixel_costs(const FeatureRow& own, int x, const FeatureRow& other, int column) {
-  const auto differing = [&](int byte) VG_LAMBDA {
-    return Part::load(other.census[byte] + column) ^ own.census[byte][x];
-  };
-  const auto count = [](Part bits) VG_LAMBDA { return Part(hn::PopulationCount(bits.raw)); };
-  return pixel_cost(count(differing(0)) + count(differing(1)) + count(differing(2) & own.far_mask[x]),
-                    distance(Part::load(other.gradient + column), own.gradient[x]),
-                    distance(Part::load(other.brightness + column), own.brightness[x]));
-}
+/// One part, from label `first` on, of the `cells` cells from (`first_cell`, y) on.
+template <class Part, int Shift, bool HasSeen, bool HasExpected>
+VG_INLINE void match_part(const st::Match& stage, Tile<Part, Shift>& tile, int first_cell, int cells, int y,
+                          int first) {
+  const int width = stage.own.gradient.width;
+  const int last_x = (cells - 1) << Shift;
+  const int first_column = width - 1 + stage.min_disparity - (first_cell << Shift) - last_x + first;
+  const int origin = first - label_bias;
+  tile.load(stage.other, y, first_column, last_x + Part::size, tile.other);
+  if constexpr (HasSeen) tile.load(stage.seen, y, first_column, last_x + Part::size, origin, tile.seen);
+  if constexpr (HasExpected) tile.load(stage.expected, y, first_cell, cells, origin, tile.expected);
 
-/// Counts labels from `origin`, so that those near a part's own fit in a byte.
-VG_INLINE void rebase(const std::int16_t* labels, int begin, int end, int origin, std::uint8_t* bytes) {
-  using Words = Lanes<std::int16_t>;
-  for (int x = begin; x < end; x += Words::size)
-    min(max(Words::load(labels + x) - origin, 0), 255).store(bytes + x);
+  const Part own_labels = Part::indices() + label_bias;
+  const Part last_real = std::min(stage.volume.labels - 1 - origin, 255);
+  const std::ptrdiff_t stride = stage.volume.stride;
+  const auto for_cells = [&](bool crosses_a_limit, const auto& limits_at) VG_LAMBDA {
+    std::uint8_t* costs = stage.volume.cell(first_cell, y) + first;
+    for (std::ptrdiff_t x = 0, column = last_x; column >= 0;
+         x += 1 << Shift, column -= 1 << Shift, costs += stride) {
+      const Part sum = tile.costs(0, x, column) + tile.costs(Shift, x, column);
+      const CellLabels<Part> labels{own_labels, Part::load(&tile.seen[column]), Part(tile.expected[x])};
+      const auto limits = [&]() VG_LAMBDA { return limits_at(first_column + static_cast<int>(column)); };
+      cell_cost<HasSeen, HasExpected>(sum, labels, crosses_a_limit, limits).store(costs);
+    }
+  };
+  if (first_column < 0 || first_column + last_x + Part::size > width) {
+    const auto as_label = [](int value) VG_LAMBDA { return std::min(std::max(value + label_bias, 0), 255); };
+    for_cells(true, [&](int column) VG_LAMBDA {
+      return LabelLimits<Part>{as_label(-column), as_label(width - 1 - column), last_real};
+    });
+  } else {
+    for_cells(first + Part::size > stage.volume.labels, [&](int) VG_LAMBDA {
+      return LabelLimits<Part>{0, 255, last_real};
+    });
+  }
 }
 
 template <class Part, int Shift, bool HasSeen, bool HasExpected>
 void match_rows(const st::Match& stage, int begin, int end) {
-  const st::Volume volume = stage.volume;
-  const int width = stage.own.gradient.width;
-  const int opposite = width - 1 + stage.min_disparity;
-  std::vector<std::uint8_t> bytes(2 * (width + 2 * st::plane_slack));
-  std::uint8_t* seen = bytes.data() + st::plane_slack;
-  std::uint8_t* expected = seen + bytes.size() / 2;
-
+  alignas(64) Tile<Part, Shift> tile;
   for (int y = begin; y < end; ++y) {
-    const int upper = y << Shift;
-    const int lower = std::min(upper + Shift, stage.own.gradient.height - 1);
-    const std::array<FeatureRow, 2> own{{{stage.own, upper}, {stage.own, lower}}};
-    const std::array<FeatureRow, 2> other{{{stage.other, upper}, {stage.other, lower}}};
-
-    for (int first = 0; first < volume.stride; first += Part::size) {
-      const int origin = first - label_bias;
-      if constexpr (HasSeen) rebase(stage.seen.row(y), 0, width, origin, seen);
-      if constexpr (HasExpected) rebase(stage.expected.row(y), 0, width, origin, expected);
-      const Part last_real = std::min(volume.labels - 1 - origin, 255);
-      const bool is_padded = first + Part::size > volume.labels;
-      std::uint8_t* costs = volume.cell(0, y) + first;
-
-      for (int cell = 0; cell < volume.width; ++cell, costs += volume.stride) {
-        const int x = cell << Shift;
-        const int wanted = opposite - x + first;
-        const int column = std::clamp(wanted, -Part::size, width);
-        const Part sum = pixel_costs<Part>(own[0], x, other[0], column) +
-                         pixel_costs<Part>(own[Shift], x, other[Shift], column);
-        const CellLabels<Part> labels{Part::indices() + label_bias, Part::load(seen + column),
-                                      Part(expected[x])};
-        const bool leaves_picture = wanted < 0 || wanted + Part::size > width;
-        cell_cost<HasSeen, HasExpected>(sum, labels, leaves_picture || is_padded, [&]() VG_LAMBDA {
-          if (!leaves_picture) return LabelLimits<Part>{0, 255, last_real};
-          return LabelLimits<Part>{std::max(label_bias - column, 0),
-                                   std::min(label_bias + width - 1 - column, 255), last_real};
-        }).store(costs);
+    for (int cell = 0; cell < stage.volume.width; cell += tile.cells) {
+      const int cells = std::min(tile.cells, stage.volume.width - cell);
+      tile.load(stage.own, y, cell << Shift, cells << Shift, tile.own);
+      for (int first = 0; first < stage.volume.stride; first += Part::size) {
+        match_part<Part, Shift, HasSeen, HasExpected>(stage, tile, cell, cells, y, first);
       }
     }
   }
 }
 
-void match(const Context& context, const st::Match& stage) {
-  parallel_for(
-      context, stage.volume.height,
-      [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
-        with_part_for(stage.volume.labels, [&]<class Part>(Part) HWY_ATTR {
-          st::with_match_form(stage, [&]<int Shift, bool HasSeen, bool HasExpected>() HWY_ATTR {
-            match_rows<Part, Shift, HasSeen, HasExpected>(stage, begin, end);
-          });
-        });
-      },
-      4);
+void match(const st::Match& stage, int begin, int end) {
+  with_part_for(stage.volume.labels, [&]<class Part>(Part) HWY_ATTR {
+    st::with_match_form(stage, [&]<int Shift, bool HasSeen, bool HasExpected>() HWY_ATTR {
+      match_rows<Part, Shift, HasSeen, HasExpected>(stage, begin, end);
+    });
+  });
 }
 
 int cell_bytes(int labels) {
@@ -121,7 +150,9 @@ HWY_EXPORT(cell_bytes);
 
 template <>
 void stereo_stages::Cpu::run(const Context& context, const Match& stage) {
-  HWY_DYNAMIC_DISPATCH(match)(context, stage);
+  parallel_for(context, stage.volume.height, [&](std::int64_t begin, std::int64_t end) {
+    HWY_DYNAMIC_DISPATCH(match)(stage, begin, end);
+  });
 }
 
 template <>

@@ -27,6 +27,25 @@ VG_INLINE void with_part_for(int labels, const Work& work) {
   work(Lanes<std::uint8_t, widest>());
 }
 
+/// Calls `work<Part, Parts>()`, where `Parts` is the vectors in a cell, or 0 if they are many.
+template <class Work>
+VG_INLINE void with_cell_form(const st::Volume& volume, const Work& work) {
+  with_part_for(volume.labels, [&]<class Part>(Part) VG_LAMBDA {
+    const int parts = volume.stride / Part::size;
+    if constexpr (Part::size > 1) {
+      if (parts == 1) return work.template operator()<Part, 1>();
+    }
+    if constexpr (Part::size == Lanes<std::uint8_t>::size) {
+      if constexpr (Part::size > 1) {
+        if (parts == 2) return work.template operator()<Part, 2>();
+        if (parts == 3) return work.template operator()<Part, 3>();
+        if (parts == 4) return work.template operator()<Part, 4>();
+      }
+      work.template operator()<Part, 0>();
+    }
+  });
+}
+
 /// The least lane, in every lane.
 template <int Cap>
 VG_INLINE Lanes<std::uint8_t, Cap> least(Lanes<std::uint8_t, Cap> part) {

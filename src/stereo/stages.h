@@ -174,6 +174,7 @@ struct Sweep {
   VG_HOST_DEVICE std::int64_t step_edges() const { return along_rows ? 1 : edges.stride; }
 };
 
+/// `out` may lack its margin.
 struct Choose {
   Volume volume;
   LabelMap out;

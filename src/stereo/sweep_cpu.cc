@@ -89,18 +89,10 @@ void sweep_one_way(const st::Sweep& stage, int first_line, int lines, std::uint8
   }
 }
 
-template <class Part, int Parts>
-void sweep_both_ways(const st::Sweep& stage, int first_line, int lines, std::uint8_t* scratch) {
-  sweep_one_way<Part, Parts, true>(stage, first_line, lines, scratch);
-  sweep_one_way<Part, Parts, false>(stage, first_line, lines, scratch);
-}
-
 void sweep_lines(const st::Sweep& stage, int first_line, int lines, std::uint8_t* scratch) {
-  with_part_for(stage.volume.labels, [&]<class Part>(Part) HWY_ATTR {
-    const int parts = stage.volume.stride / Part::size;
-    if (parts == 1) return sweep_both_ways<Part, 1>(stage, first_line, lines, scratch);
-    if (parts == 2) return sweep_both_ways<Part, 2>(stage, first_line, lines, scratch);
-    sweep_both_ways<Part, 0>(stage, first_line, lines, scratch);
+  with_cell_form(stage.volume, [&]<class Part, int Parts>() HWY_ATTR {
+    sweep_one_way<Part, Parts, true>(stage, first_line, lines, scratch);
+    sweep_one_way<Part, Parts, false>(stage, first_line, lines, scratch);
   });
 }
 

@@ -32,7 +32,7 @@ Workspace::Workspace(const Context& context, Context* pool, const Job& job) : po
     return plane<std::int16_t>(cells(job.width, shift), cells(job.height, shift));
   };
   const auto triple = [&](int shift) { return Colours{bytes(shift), bytes(shift), bytes(shift)}; };
-  const auto map = [&](int shift) { return LabelMap{shorts(shift), bytes(shift), shift}; };
+
   const int finest = job.refine ? 0 : 1;
 
   gains = allocate<Gain>(2);
@@ -41,10 +41,11 @@ Workspace::Workspace(const Context& context, Context* pool, const Job& job) : po
   for (View& view : views) {
     view.features = {triple(0), bytes(0), bytes(0), bytes(0)};
     for (int shift = 0; shift < 2; ++shift) {
-      view.grids[shift] = {triple(shift), shift < finest ? LabelMap{} : map(shift)};
+      view.grids[shift] = {triple(shift), {shift < finest ? Shorts{} : shorts(shift), {}, shift}};
     }
   }
-  filled = map(finest);
+  views[0].grids[finest].map.margin = bytes(finest);  // Only the result's own solve needs one.
+  filled = {shorts(finest), bytes(finest), finest};
   smoothed = shorts(finest);
 
   const int stride = with_backend(context, [&](auto backend) { return backend.cell_bytes(job.labels); });
