@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 
 // One CPU thread's cost per pixel and disparity. These only guide "--device auto".
 constexpr double accurate_cpu_seconds = 1.5e-9;
-constexpr double fast_cpu_seconds = 0.25e-9;
+constexpr double fast_cpu_seconds = 0.4e-9;
 /// The range assumed before it is estimated, as a share of the width.
 constexpr double typical_range_share = 0.125;
 

@@ -1,5 +1,6 @@
 // Quality on photographs with ground truth, as docs/stereo.md states it.
 #include <algorithm>
+#include <cstdio>
 #include <map>
 
 #include "results.h"
@@ -49,6 +50,9 @@ Score score(Context& context, StereoPreset preset, double right_exposure = 1, bo
     mean.trusted += percent * off_by(-1, 0) / off_by(-1, -1);
     mean.trusted_bad2 += percent * off_by(2, 0) / off_by(-1, 0);
   }
+  std::printf("%s, exposure %.1f, %s range: bad2 %.2f, bad1 %.2f, trusted %.1f with bad2 %.2f\n",
+              name_of(preset), right_exposure, estimates_range ? "estimated" : "given", mean.bad2, mean.bad1,
+              mean.trusted, mean.trusted_bad2);
   return mean;
 }
 
@@ -60,6 +64,7 @@ TEST_P(StereoPhotographs, AccurateMeetsItsBounds) {
   EXPECT_GE(accurate.trusted, 85);
   EXPECT_LE(accurate.trusted_bad2, 1.8);
   EXPECT_LT(score(context(), StereoPreset::accurate, 1.2).bad2, accurate.bad2 + 0.5);
+  EXPECT_LT(score(context(), StereoPreset::accurate, 1, true).bad2, accurate.bad2 + 0.3);
 }
 
 TEST_P(StereoPhotographs, FastMeetsItsBoundWithAnyExposureOrAnEstimatedRange) {

@@ -19,24 +19,31 @@ struct Case {
   StereoOptions options;
 };
 
-/// Sizes and ranges around the widths of vectors, warps and blocks.
-std::vector<Case> awkward_cases() {
+struct Extent {
+  int width;
+  int height;
+  int labels;
+};
+
+// Around the widths of vectors, warps and blocks.
+const std::vector<Extent> awkward_sizes{{1, 1, 20},  {1, 37, 20}, {37, 1, 20}, {2, 2, 20},   {16, 16, 20},
+                                        {31, 5, 20}, {32, 7, 20}, {33, 9, 20}, {64, 51, 20}, {65, 3, 20}};
+const std::vector<Extent> short_ranges{{256, 6, 1},   {257, 5, 2},   {258, 7, 3}, {127, 9, 16},
+                                       {128, 12, 17}, {129, 11, 32}, {255, 4, 33}};
+const std::vector<Extent> long_ranges{
+    {319, 13, 64}, {320, 6, 65}, {383, 7, 128}, {384, 9, 129}, {513, 5, 257}};
+const std::vector<Extent> longest_ranges{{554, 3, 513}, {1066, 2, 1025}, {2089, 1, 2048}};
+
+std::vector<Case> cases_of(const std::vector<Extent>& extents) {
   std::vector<Case> cases;
   std::minstd_rand random(3);
-  const auto add = [&](int width, int height, int labels) {
+  for (const auto& [width, height, labels] : extents) {
     const int least = random() % 3 == 0 ? -static_cast<int>(random() % std::min(labels, width)) : 0;
     const Shape shape{width, height, 1 + static_cast<int>(random() % 4)};
     for (const StereoPreset preset : presets) {
       cases.push_back({street(shape, std::min(labels, width / 3)), {least + labels, least, preset}});
     }
-  };
-  for (const auto& [width, height] :
-       {std::pair{1, 1}, {1, 37}, {37, 1}, {2, 2}, {16, 16}, {31, 5}, {32, 7}, {33, 9}, {64, 51}, {65, 3}}) {
-    add(width, height, 20);
   }
-  for (const int labels : {1, 2, 3, 16, 17, 32, 33, 64, 65, 128, 129, 257})
-    add(255 + labels, 5 + random() % 20, labels);
-  for (const int labels : {513, 1025, 2048}) add(labels + 41, 3, labels);
   return cases;
 }
 
@@ -45,12 +52,12 @@ std::string describe(const Case& test) {
          std::to_string(*test.options.max_disparity) + ", " + name_of(test.options.preset);
 }
 
-// One context serves every case, so each finds the last one's leavings in its memory.
-TEST_P(StereoBytes, AwkwardSizesEqualAFreshCpuThread) {
-  for (const Case& test : awkward_cases()) {
+/// One context serves every case, so each finds the last one's leavings in its memory.
+void expect_a_fresh_cpu_threads_bytes(Context& context, const std::vector<Extent>& extents) {
+  for (const Case& test : cases_of(extents)) {
     SCOPED_TRACE(describe(test));
     Context fresh({.threads = 1});
-    const Maps maps(context(), test.scene, test.options);
+    const Maps maps(context, test.scene, test.options);
     EXPECT_TRUE(maps == Maps(fresh, test.scene, test.options));
     const auto is_in_range = [&](auto i) {
       return maps.disparity[i] >= test.options.min_disparity &&
@@ -61,9 +68,18 @@ TEST_P(StereoBytes, AwkwardSizesEqualAFreshCpuThread) {
   }
 }
 
+TEST_P(StereoBytes, AtAwkwardSizes) { expect_a_fresh_cpu_threads_bytes(context(), awkward_sizes); }
+TEST_P(StereoBytes, WithShortRanges) { expect_a_fresh_cpu_threads_bytes(context(), short_ranges); }
+TEST_P(StereoBytes, WithLongRanges) { expect_a_fresh_cpu_threads_bytes(context(), long_ranges); }
+TEST_P(StereoBytes, WithTheLongestRanges) { expect_a_fresh_cpu_threads_bytes(context(), longest_ranges); }
+
 TEST(StereoTargets, EveryInstructionSetAgrees) {
   Context context;
-  const std::vector<Case> cases = awkward_cases();
+  std::vector<Extent> extents;
+  for (const auto* group : {&awkward_sizes, &short_ranges, &long_ranges, &longest_ranges}) {
+    extents.insert(extents.end(), group->begin(), group->end());
+  }
+  const std::vector<Case> cases = cases_of(extents);
   std::vector<Maps> expected;
   expected.reserve(cases.size());
   for (const Case& test : cases) expected.emplace_back(context, test.scene, test.options);
