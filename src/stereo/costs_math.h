@@ -18,9 +18,9 @@ inline constexpr int label_bias = 2;
 
 /// From how far the features of two pixels differ.
 template <class Part>
-VG_INLINE Part pixel_cost(Part census, Part gradient, Part brightness) {
+VG_INLINE Part pixel_cost(Part census, Part gradient, Part brightness, Part brightness_cap) {
   return census + min(gradient, tuning::gradient_cap) +
-         min(excess(brightness, tuning::brightness_slack), tuning::brightness_cap);
+         min(excess(brightness, tuning::brightness_slack), brightness_cap);
 }
 
 /// The labels that a cell's costs depend on, all counted from one origin.

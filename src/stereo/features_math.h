@@ -99,7 +99,13 @@ VG_INLINE void describe(const st::Describe& stage, int x, int y) {
   };
   const Words sobel = max(min(slope(y - 1) + slope(y) + slope(y) + slope(y + 1), 2047), -2047);
   const Words gradient = ((sobel * tuning::gradient_gain + 8) >> 4) + 128;
-  const Words brightness = to_grey_levels(fetch(stage.luma, x, y));
+
+  // Brightness tells a thin object from the texture behind it. On smooth shading, though, a change of
+  // lighting between the views would pass for a shift, so there it has no say.
+  const Words centre = fetch(stage.luma, x, y);
+  const Words texture =
+      (distance(fetch(stage.luma, x - 2, y), centre) + distance(fetch(stage.luma, x + 2, y), centre)) >> 3;
+  const Words brightness_cap = min(max(texture - tuning::least_texture, 0) >> 1, tuning::brightness_cap);
 
   // No stencil reads these, so they need no margins.
   const st::Features& out = stage.features;
@@ -107,7 +113,8 @@ VG_INLINE void describe(const st::Describe& stage, int x, int y) {
   for (int i = 0; i < 3; ++i) bytes[i].store(out.census[i].row(y) + x);
   far_mask.store(out.far_mask.row(y) + x);
   max(min(gradient, 255), 0).store(out.gradient.row(y) + x);
-  brightness.store(out.brightness.row(y) + x);
+  to_grey_levels(centre).store(out.brightness.row(y) + x);
+  brightness_cap.store(out.brightness_cap.row(y) + x);
 }
 
 VG_INLINE void compute(const st::Describe& stage, int x, int y) {

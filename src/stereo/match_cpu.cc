@@ -21,7 +21,16 @@ template <class Part, int Shift>
 struct Tile {
   static constexpr int cells = 128;
   static constexpr int room = (cells << Shift) + st::plane_slack;
-  enum Plane : std::uint8_t { above, below, far, gradient, brightness, far_mask, plane_count };
+  enum Plane : std::uint8_t {
+    above,
+    below,
+    far,
+    gradient,
+    brightness,
+    far_mask,
+    brightness_cap,
+    plane_count
+  };
   using Row = std::array<std::array<std::uint8_t, room>, plane_count>;
 
   std::array<Row, 1 + Shift> own{};
@@ -38,8 +47,9 @@ struct Tile {
   static VG_INLINE void load(const st::Features& features, int y, int first, int count,
                              std::array<Row, 1 + Shift>& rows) {
     using Bytes = Lanes<std::uint8_t>;
-    const std::array planes{&features.census[0], &features.census[1],  &features.census[2],
-                            &features.gradient,  &features.brightness, &features.far_mask};
+    const std::array planes{&features.census[0],     &features.census[1],  &features.census[2],
+                            &features.gradient,      &features.brightness, &features.far_mask,
+                            &features.brightness_cap};
     for (int row = 0; row <= Shift; ++row) {
       for (int plane = 0; plane < plane_count; ++plane) {
         const std::uint8_t* source =
@@ -68,7 +78,7 @@ struct Tile {
     const Part census = count(theirs(above) ^ mine(above)) + count(theirs(below) ^ mine(below)) +
                         count((theirs(far) ^ mine(far)) & mine(far_mask));
     return pixel_cost(census, distance(theirs(gradient), mine(gradient)),
-                      distance(theirs(brightness), mine(brightness)));
+                      distance(theirs(brightness), mine(brightness)), mine(brightness_cap));
   }
 };
 

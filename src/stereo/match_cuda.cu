@@ -32,12 +32,13 @@ struct OwnPixel {
   std::uint32_t census;
   std::uint32_t mask;
   std::uint32_t shades;
+  Pair brightness_cap;
 
   VG_INLINE Pair costs(const Candidates& other) const {
     const auto bits = [&](int i) { return __popc((census ^ other.census[i]) & mask); };
     const std::uint32_t differences = __vabsdiffu4(shades, other.shades);
     return pixel_cost(Pair::from_bits(bits(0) + bits(1) * 0x10000), Pair::even_bytes(differences),
-                      Pair::odd_bytes(differences));
+                      Pair::odd_bytes(differences), brightness_cap);
   }
 };
 
@@ -94,7 +95,7 @@ __global__ __launch_bounds__(block_cells) void match(const __grid_constant__ st:
   for (int row = 0; row < rows; ++row) {
     const int at = picture_row(row);
     own[row] = {census_word(stage.own.census, x, at), 0xFFFFU | stage.own.far_mask.row(at)[x] << 16,
-                shade(stage.own, x, at) * 0x10001};
+                shade(stage.own, x, at) * 0x10001, stage.own.brightness_cap.row(at)[x]};
   }
   const Pair expected = HasExpected ? stage.expected.row(y)[x] + label_bias : 0;
 

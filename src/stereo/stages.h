@@ -60,6 +60,7 @@ struct Features {
   Bytes far_mask;               ///< The far neighbours that probably lie on the pixel's own surface.
   Bytes gradient;
   Bytes brightness;
+  Bytes brightness_cap;  ///< The most that a difference in brightness costs here.
 };
 
 /// A byte for each cell and label: first the costs, and after the sweeps the beliefs.

@@ -15,6 +15,7 @@ inline constexpr int gradient_gain = 3;
 inline constexpr int gradient_cap = 8;
 inline constexpr int brightness_slack = 8;  // Vignetting and gloss cost nothing up to here.
 inline constexpr int brightness_cap = 8;
+inline constexpr int least_texture = 2;  // Brightness counts for half of the texture above this.
 
 // Costs of a cell, which sums two pixels' costs.
 inline constexpr int cost_cap = 40;

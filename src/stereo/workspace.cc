@@ -39,7 +39,7 @@ Workspace::Workspace(const Context& context, Context* pool, const Job& job) : po
   luma = shorts(0);
   blurred = shorts(0);
   for (View& view : views) {
-    view.features = {triple(0), bytes(0), bytes(0), bytes(0)};
+    view.features = {triple(0), bytes(0), bytes(0), bytes(0), bytes(0)};
     for (int shift = 0; shift < 2; ++shift) {
       view.grids[shift] = {triple(shift), {shift < finest ? Shorts{} : shorts(shift), {}, shift}};
     }

@@ -163,6 +163,19 @@ TEST_P(StereoScenes, GivesNoConfidenceWithoutTexture) {
   }
 }
 
+TEST_P(StereoScenes, IsNotMisledByUnevenLighting) {
+  StereoScene scene({400, 120}, {{.disparity = 30, .contrast = 2}}, 0.5F);
+  for (std::int64_t i = 0; i < std::ssize(scene.left); ++i) {
+    const auto shading = [](std::int64_t x) { return 60 * std::sin(x / 70.0); };
+    scene.left[i] += std::lround(shading(i % 400));
+    scene.right[i] += std::lround(shading(i % 400 + 30) + 25 * std::cos(i % 400 / 110.0));
+  }
+  for (const StereoPreset preset : presets) {
+    EXPECT_GT(Maps(context(), scene, {96, 0, preset}).within(1, scene.truth, {40, 0, 360, 120}), 0.97)
+        << name_of(preset);
+  }
+}
+
 TEST_P(StereoScenes, IgnoresExposureAndBitDepth) {
   const StereoScene scene = street({200, 130, 3}, 32);
   const auto scaled = [](const std::vector<std::uint8_t>& values, double gain) {

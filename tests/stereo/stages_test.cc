@@ -166,20 +166,20 @@ TEST_P(StereoStages, TheFirstLeastBeliefWinsByItsLeadOverTheBestRival) {
   }
 }
 
-/// Three census planes, the far mask, the gradient and the brightness.
+/// Three census planes, the far mask, the gradient, and the brightness with its cap.
 struct RandomFeatures {
   RandomFeatures(Context& context, int width, int height, RandomVolume& random) {
-    for (int i = 0; i < 6; ++i)
+    for (int i = 0; i < 7; ++i)
       planes.emplace_back(context, width, height, [&](int) { return random.below(i < 4 ? 256 : 30); });
   }
   Features features() {
     const auto at = [&](int i) { return planes[i].plane(); };
-    return {{at(0), at(1), at(2)}, at(3), at(4), at(5)};
+    return {{at(0), at(1), at(2)}, at(3), at(4), at(5), at(6)};
   }
   int cost(int x, const RandomFeatures& other, int column, int y) const {
     const auto gap = [&](int i) { return std::abs(planes[i](x, y) - other.planes[i](column, y)); };
     int sum = std::min(gap(4), tuning::gradient_cap) +
-              std::clamp(gap(5) - tuning::brightness_slack, 0, tuning::brightness_cap);
+              std::clamp(gap(5) - tuning::brightness_slack, 0, planes[6](x, y));
     for (int i = 0; i < 3; ++i)
       sum += std::popcount<unsigned>((planes[i](x, y) ^ other.planes[i](column, y)) &
                                      (i < 2 ? 255 : planes[3](x, y)));
