@@ -12,21 +12,22 @@ Context checked(Context context, const Job& job) {
   return context;
 }
 
+void explain(const CommonOptions& options, std::string_view reason) {
+  if (!options.quiet) fmt::print(stderr, "vergence: not using the GPU: {}\n", reason);
+}
+
 std::optional<Context> try_gpu(const CommonOptions& options, const Job& job) {
-  const auto explain = [&](std::string_view reason) {
-    if (!options.quiet) fmt::print(stderr, "vergence: not using the GPU: {}\n", reason);
-  };
   const GpuList list = list_gpus();
   if (list.gpus.empty()) {
-    if (list.present_but_unusable) explain(list.why_none);
+    if (list.present_but_unusable) explain(options, list.why_none);
     return std::nullopt;
   }
   try {
     return checked(options.context_on(list.gpus.front().device), job);
   } catch (const DeviceError& error) {
-    explain(error.what());
+    explain(options, error.what());
   } catch (const OutOfMemory& error) {
-    explain(error.what());
+    explain(options, error.what());
   }
   return std::nullopt;
 }
@@ -40,6 +41,17 @@ Context choose_context(const CommonOptions& options, const Job& job) {
     if (const std::optional<Context> gpu = try_gpu(options, job)) return *gpu;
   }
   return checked(cpu, job);
+}
+
+void run_or_move_to_cpu(const CommonOptions& options, Context& context, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const OutOfMemory& error) {
+    if (options.device || !context.device().is_cuda()) throw;
+    explain(options, error.what());
+    context = options.context_on(Device::cpu());
+    work();
+  }
 }
 
 }  // namespace vergence::cli

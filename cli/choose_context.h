@@ -18,4 +18,8 @@ struct Job {
 /// repays starting CUDA and fits there, and otherwise on the CPU.
 Context choose_context(const CommonOptions& options, const Job& job);
 
+/// Runs `work` on `context`. If "auto" chose a GPU that then lacks memory, it makes `context` the CPU's and
+/// runs it again.
+void run_or_move_to_cpu(const CommonOptions& options, Context& context, const std::function<void()>& work);
+
 }  // namespace vergence::cli

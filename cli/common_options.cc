@@ -2,9 +2,23 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <string>
 
 namespace vergence::cli {
+
+void add_integer(CLI::App& command, const std::string& flag, const std::function<void(int)>& set,
+                 const std::string& help) {
+  const auto parse = [flag, set](const std::string& text) {
+    int value = 0;
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    if (error != std::errc() || stop != end)
+      throw WrongCall(fmt::format("{} is '{}', but must be a whole number of 32 bits", flag, text));
+    set(value);
+  };
+  command.add_option_function<std::string>(flag, parse, help)->type_name("N");
+}
 
 void CommonOptions::add_to(CLI::App& command) {
   const auto set_device = [this](const std::string& text) {
@@ -21,8 +35,7 @@ void CommonOptions::add_to(CLI::App& command) {
   };
   command.add_option_function<std::string>("--device", set_device, "Where to work (default: auto)")
       ->type_name("auto|cpu|cuda[:N]");
-  command.add_option_function<int>("--threads", set_threads, "The most CPU threads (default: all)")
-      ->type_name("N");
+  add_integer(command, "--threads", set_threads, "The most CPU threads (default: all)");
   command.add_flag("--quiet", quiet, "Print no progress, notes or summary");
 }
 

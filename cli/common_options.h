@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 
@@ -24,6 +25,10 @@ auto from_command_line(const Call& call) {
     throw WrongCall(error.what());
   }
 }
+
+/// Adds a flag that takes a whole number. CLI11's own would read 064 as octal, and an empty word as none.
+void add_integer(CLI::App& command, const std::string& flag, const std::function<void(int)>& set,
+                 const std::string& help);
 
 /// The flags that every command takes.
 struct CommonOptions {

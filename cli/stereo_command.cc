@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <future>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -67,8 +69,10 @@ Shape input_shape(const std::string& path) {
 
 double cpu_thread_seconds(const Shape& shape, const StereoOptions& options) {
   const auto width = static_cast<double>(shape.width);
-  const double limit = options.max_disparity ? *options.max_disparity : width * typical_range_share;
-  return width * static_cast<double>(shape.height) * (limit - options.min_disparity) *
+  const double least = std::max<double>(options.min_disparity, -width);
+  const double limit =
+      options.max_disparity ? *options.max_disparity : std::max(least, 0.0) + width * typical_range_share;
+  return width * static_cast<double>(shape.height) * (std::min(limit, width) - least) *
          (options.preset == StereoPreset::fast ? fast_cpu_seconds : accurate_cpu_seconds);
 }
 
@@ -86,6 +90,23 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+void print_summary(Context& context, const StereoResult& result) {
+  constexpr double suspect_percent = 25;
+  const Image<float> confidence = to_host(context, result.confidence);
+  const std::span values(confidence.data(), confidence.width() * confidence.height());
+  const double percent =
+      100.0 * std::ranges::count_if(values, [](float value) { return value > 0; }) / values.size();
+  const char* source = result.range_source == RangeSource::given ? ""
+                       : result.range_source == RangeSource::estimated
+                           ? " (estimated; --max-disparity sets it)"
+                           : " (assumed, because the estimate found no match; --max-disparity sets it)";
+  fmt::print("device: {}\n", to_string(context.device()));
+  fmt::print("disparities: {} to below {}{}\n", result.min_disparity, result.max_disparity, source);
+  fmt::print(
+      "matched: {:.0f}% of the pixels{}\n", percent,
+      percent < suspect_percent ? "; are the images swapped, not rectified, or outside the range?" : "");
+}
+
 void run_stereo(const StereoArguments& arguments) {
   const auto start = Clock::now();
   const StereoOptions& options = arguments.options;
@@ -99,15 +120,18 @@ void run_stereo(const StereoArguments& arguments) {
   checked_outputs(arguments, left_shape);
   const auto check = [&](Context& context) { check_stereo(context, left_shape, right_shape, options); };
   Context context = choose_context(arguments.common, {cpu_thread_seconds(left_shape, options), check});
-  const std::string device = to_string(context.device());
 
   const Progress progress(arguments.common.quiet);
   progress.show("[1/3] reading");
-  const auto [left, right] = read_pair(arguments, context.threads());
+  const std::pair<AnyImage, AnyImage> pair = read_pair(arguments, context.threads());
 
-  progress.show("[2/3] matching on " + device);
   const auto matching_start = Clock::now();
-  const StereoResult result = stereo(context, left, right, options);
+  StereoResult result;
+  // An estimated range can turn out too large for the GPU only now.
+  run_or_move_to_cpu(arguments.common, context, [&] {
+    progress.show("[2/3] matching on " + to_string(context.device()));
+    result = stereo(context, pair.first, pair.second, options);
+  });
   context.synchronize();
   const double matching_seconds = seconds_since(matching_start);
 
@@ -121,9 +145,7 @@ void run_stereo(const StereoArguments& arguments) {
   progress.show("");
 
   if (arguments.common.quiet) return;
-  fmt::print("device: {}\n", device);
-  fmt::print("disparities: {} to below {}{}\n", result.min_disparity, result.max_disparity,
-             options.max_disparity ? "" : " (estimated; --max-disparity sets it)");
+  print_summary(context, result);
   fmt::print("time: {:.1f} ms to match {} pixels, {:.2f} s in all\n", 1000 * matching_seconds,
              to_string(result.disparity.shape()), seconds_since(start));
 }
@@ -150,11 +172,12 @@ void add_stereo_command(CLI::App& app) {
   command.add_option("-o,--output", arguments->disparity, "Disparity in pixels, as .pfm or .tif")
       ->type_name("FILE")
       ->required();
-  command
-      .add_option("--max-disparity", options.max_disparity, "Disparities lie below this (default: estimated)")
-      ->type_name("N");
-  command.add_option("--min-disparity", options.min_disparity, "The least disparity (default: 0)")
-      ->type_name("N");
+  add_integer(
+      command, "--max-disparity", [&options](int value) { options.max_disparity = value; },
+      "Disparities lie below this (default: estimated)");
+  add_integer(
+      command, "--min-disparity", [&options](int value) { options.min_disparity = value; },
+      "The least disparity (default: 0)");
   command.add_option_function<std::string>("--preset", set_preset, "Speed or quality (default: accurate)")
       ->check(CLI::IsMember({"fast", "accurate"}));
   command

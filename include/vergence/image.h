@@ -74,7 +74,7 @@ AnyImage clone(Context& context, ImageView source, const ImageOptions& options =
 /// A copy of `source` that the host can read.
 template <class T>
 Image<T> to_host(Context& context, const Image<T>& source) {
-  Image<T> result(context, source.shape(), {.memory = Memory::host});
+  Image<T> result(context, source.shape(), ImageOptions{Memory::host});
   copy(context, source, result);
   return result;
 }

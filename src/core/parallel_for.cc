@@ -23,4 +23,6 @@ void parallel_for(const Context& context, std::int64_t count,
   });
 }
 
+int concurrency(const Context& context) { return context.state().arena.max_concurrency(); }
+
 }  // namespace vergence

@@ -13,4 +13,7 @@ namespace vergence {
 void parallel_for(const Context& context, std::int64_t count,
                   FunctionRef<void(std::int64_t, std::int64_t)> body, std::int64_t grain = 1);
 
+/// The most ranges that can run at once: the context's threads, or the processors if they are fewer.
+int concurrency(const Context& context);
+
 }  // namespace vergence

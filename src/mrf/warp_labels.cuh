@@ -5,31 +5,15 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "core/warp_cuda.h"
 #include "mrf/change_cost.h"
 #include "mrf/stored_labels_math.h"
 
 namespace vergence::mrf::gpu {
 
-inline constexpr int warp_size = 32;
-inline constexpr unsigned whole_warp = 0xffffffff;
-
-template <int Size>
-VG_INLINE float least_in_team(float value) {
-  VG_UNROLL
-  for (int distance = 1; distance < Size; distance *= 2) {
-    value = fminf(value, __shfl_xor_sync(whole_warp, value, distance));
-  }
-  return value;
-}
-
-#if __CUDA_ARCH__ >= 800
-template <>
-VG_INLINE float least_in_team<warp_size>(float value) {
-  // Flipping a negative float's magnitude makes floats order as integers, and undoes itself.
-  const auto flip = [](int bits) { return bits ^ ((bits >> 31) & 0x7fffffff); };
-  return __int_as_float(flip(__reduce_min_sync(whole_warp, flip(__float_as_int(value)))));
-}
-#endif
+using vergence::gpu::least_across;
+using vergence::gpu::warp_size;
+using vergence::gpu::whole_warp;
 
 /// `Size` neighbouring threads of a warp. All the teams of a warp must work in step.
 template <int Size>
@@ -38,7 +22,7 @@ struct WarpTeam {
   VG_INLINE static int rank() { return static_cast<int>(threadIdx.x % Size); }
   VG_INLINE static void sync() { __syncwarp(); }
 
-  VG_INLINE static Part least(Part part) { return splat(least_in_team<Size>(least_of_four(part).a)); }
+  VG_INLINE static Part least(Part part) { return splat(least_across<Size>(least_of_four(part).a)); }
 };
 
 /// Up to 128 labels in registers, four to a thread. StoredLabels describes the interface.

@@ -1,4 +1,6 @@
 vergence_add_sources(
+  exposure_cpu.cc
+  exposure_cuda.cu
   labels_cpu.cc
   labels_cuda.cu
   match_cpu.cc

@@ -37,7 +37,8 @@ VG_INLINE void compute(const st::Normalise& stage, int x, int y) {
   Colour colour;
   VG_UNROLL
   for (int c = 0; c < 3; ++c) {
-    const RawWords scaled = multiply_high(min(raw[c], gain.limit) << gain.shift, gain.factor);
+    const RawWords signal = max(raw[c], gain.pedestal) - gain.pedestal;
+    const RawWords scaled = multiply_high(min(signal, gain.limit) << gain.shift, gain.factor);
     colour[c] = min(same_as<std::int16_t>(scaled), brightest);
     put(stage.colours[c], x, y, to_grey_levels(colour[c]));
   }

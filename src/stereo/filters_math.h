@@ -97,12 +97,12 @@ VG_INLINE void finish(const st::Finish& stage, int x, int y) {
   const auto down = [](int tap) VG_LAMBDA { return tap / Cells::side - Cells::side / 2; };
   const Colour own = fetch_colour(stage.colours, x, y);
   Cells window;
-  Words greatest_contrast = 0;
+
   VG_UNROLL
   for (int tap = 0; tap < Cells::taps; ++tap) {
     const Words change = contrast(own, fetch_colour<Shift>(stage.cell_colours, x, y, across(tap), down(tap)));
     const Words weight = likeness(change, tuning::final_colour_limit);
-    greatest_contrast = max(greatest_contrast, change);
+
     window.labels[tap] = fetch_cell<Shift>(stage.map.labels, x, y, across(tap), down(tap));
     window.weights[tap] = Shift == 0 ? weight : weight * nearness(x, y, across(tap), down(tap));
   }
@@ -131,6 +131,13 @@ VG_INLINE void finish(const st::Finish& stage, int x, int y) {
   const Words matched = window.labels[Cells::taps / 2];
   const auto was_filled =
       either(fetch_cell<Shift>(stage.map.margin, x, y, 0, 0) == 0, distance(matched, median) > st::one_pixel);
+  // Only a change along the row says anything about disparity.
+
+  Words greatest_contrast = 0;
+  VG_UNROLL
+  for (const int i : {-2, -1, 1, 2}) {
+    greatest_contrast = max(greatest_contrast, contrast(own, fetch_colour(stage.colours, x + i, y)));
+  }
   const auto is_blank = greatest_contrast == 0;
   const auto is_at_near_end = matched > (stage.labels - 1) * st::one_pixel - st::one_pixel / 2;
   half_margins = select(either(was_filled, either(is_blank, is_at_near_end)), Words(0), half_margins);

@@ -72,25 +72,25 @@ __global__ __launch_bounds__(block_threads) void check_and_fill(
   extern __shared__ std::uint32_t matched[];
   const int y = blockIdx.x;
   const int width = stage.own.labels.width;
-  const int words = (width + warp_lanes - 1) / warp_lanes;
-  for (int x = threadIdx.x; x < words * warp_lanes; x += block_threads) {
+  const int words = (width + warp_size - 1) / warp_size;
+  for (int x = threadIdx.x; x < words * warp_size; x += block_threads) {
     const std::uint32_t bits = __ballot_sync(whole_warp, x < width && st::views_agree(stage, x, y));
-    if (x % warp_lanes == 0) matched[x / warp_lanes] = bits;
+    if (x % warp_size == 0) matched[x / warp_size] = bits;
   }
   __syncthreads();
 
-  const auto is_matched = [&](int x) { return (matched[x / warp_lanes] >> (x % warp_lanes) & 1) != 0; };
+  const auto is_matched = [&](int x) { return (matched[x / warp_size] >> (x % warp_size) & 1) != 0; };
   const auto matched_before = [&](int x) {
-    int word = x / warp_lanes;
-    std::uint32_t bits = matched[word] & ((1U << (x % warp_lanes)) - 1);
+    int word = x / warp_size;
+    std::uint32_t bits = matched[word] & ((1U << (x % warp_size)) - 1);
     while (bits == 0 && word > 0) bits = matched[--word];
-    return word * warp_lanes + (warp_lanes - 1 - __clz(bits));
+    return word * warp_size + (warp_size - 1 - __clz(bits));
   };
   const auto matched_after = [&](int x) {
-    int word = x / warp_lanes;
-    std::uint32_t bits = matched[word] & (whole_warp << (x % warp_lanes));
+    int word = x / warp_size;
+    std::uint32_t bits = matched[word] & (whole_warp << (x % warp_size));
     while (bits == 0 && word + 1 < words) bits = matched[++word];
-    return bits == 0 ? width : word * warp_lanes + __ffs(bits) - 1;
+    return bits == 0 ? width : word * warp_size + __ffs(bits) - 1;
   };
   for (int x = threadIdx.x; x < width; x += block_threads) {
     std::int16_t label = stage.own.labels.row(y)[x];
@@ -125,7 +125,7 @@ void Cuda::run(const Context& context, const Choose& stage) {
 template <>
 void Cuda::run(const Context& context, const CheckAndFill& stage) {
   const DeviceGuard guard(context);
-  const auto shared_bytes = (stage.own.labels.width / gpu::warp_lanes + 1) * sizeof(std::uint32_t);
+  const auto shared_bytes = (stage.own.labels.width / gpu::warp_size + 1) * sizeof(std::uint32_t);
   gpu::check_and_fill<<<stage.own.labels.height, gpu::block_threads, shared_bytes, context.stream()>>>(stage);
   check_launch("stereo: filling holes");
 }

@@ -87,7 +87,7 @@ __global__ __launch_bounds__(block_cells) void match(const __grid_constant__ st:
   }
   __syncthreads();
 
-  if (blockIdx.x * block_cells + threadIdx.x / warp_lanes * warp_lanes >= volume.width) return;
+  if (blockIdx.x * block_cells + threadIdx.x / warp_size * warp_size >= volume.width) return;
 
   const int x = cell << Shift;
   OwnPixel own[rows];

@@ -4,12 +4,9 @@
 
 #include <cstdint>
 
-#include "core/portable.h"
+#include "core/warp_cuda.h"
 
 namespace vergence::gpu {
-
-inline constexpr int warp_lanes = 32;
-inline constexpr unsigned whole_warp = 0xFFFFFFFF;
 
 struct Pair {
   std::uint32_t raw;
@@ -53,22 +50,5 @@ VG_INLINE Pair select(PairMask mask, Pair yes, Pair no) {
 
 /// The lesser half, in both.
 VG_INLINE Pair least(Pair pair) { return min(pair, Pair::from_bits(__byte_perm(pair.raw, 0, 0x1032))); }
-
-/// The least value in each aligned group of `Width` lanes.
-template <int Width>
-VG_INLINE std::uint32_t least_across(std::uint32_t value) {
-  VG_UNROLL
-  for (int distance = Width / 2; distance > 0; distance /= 2) {
-    value = ::min(value, __shfl_xor_sync(whole_warp, value, distance));
-  }
-  return value;
-}
-
-#if __CUDA_ARCH__ >= 800
-template <>
-VG_INLINE std::uint32_t least_across<warp_lanes>(std::uint32_t value) {
-  return __reduce_min_sync(whole_warp, value);
-}
-#endif
 
 }  // namespace vergence::gpu

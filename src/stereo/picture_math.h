@@ -2,11 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
+
 #include <cstdint>
 
 #include "stereo/stages.h"
-#include "stereo/tuning.h"
 
 namespace vergence::stereo_stages {
 
@@ -19,28 +18,6 @@ VG_HOST_DEVICE inline int luma_of(const Picture& picture, int x, int y) {
 
 VG_HOST_DEVICE inline int luma_at(const Picture& picture, int x, int y) {
   return picture.is_16_bit ? luma_of<std::uint16_t>(picture, x, y) : luma_of<std::uint8_t>(picture, x, y);
-}
-
-/// Exposure is measured on a lattice with this many samples a side.
-inline constexpr int exposure_samples = 128;
-
-VG_HOST_DEVICE inline std::uint64_t squared_luma_sample(const Picture& picture, int column, int row) {
-  // Staggered, so that stripes cannot show one view only their dark side.
-  const int stagger = row * 49 % exposure_samples;
-  const int x =
-      (column * exposure_samples + stagger) * picture.rows.width / (exposure_samples * exposure_samples);
-  const int y = (2 * row + 1) * picture.rows.height / (2 * exposure_samples);
-  const auto luma = static_cast<std::uint64_t>(luma_at(picture, x, y));
-  return luma * luma;
-}
-
-/// The gain that gives the standard exposure, in quarters of a grey level.
-VG_HOST_DEVICE inline Gain gain_for(std::uint64_t squared_luma_sum) {
-  const float rms = std::sqrt(static_cast<float>(squared_luma_sum)) / (4 * exposure_samples);
-  float factor = 65536.0F * 4 * tuning::standard_rms / std::max(rms, 1.0F);
-  int shift = 0;
-  for (; factor >= 16384; factor /= 2) ++shift;
-  return {65535 >> shift, shift, static_cast<int>(factor)};
 }
 
 VG_HOST_DEVICE inline void shrink_pixel(const ShrinkPicture& stage, int x, int y) {

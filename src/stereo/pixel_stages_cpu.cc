@@ -1,9 +1,8 @@
-// Runs the per-pixel stages, and measures exposure, on the CPU.
+// Runs the per-pixel stages on the CPU.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "stereo/pixel_stages_cpu.cc"
 #include <hwy/foreach_target.h>
 
-#include <atomic>
 #include <variant>
 
 #include "core/for_each_cpu.h"
@@ -36,23 +35,6 @@ HWY_EXPORT(run_pixel_stage);
 template <>
 void stereo_stages::Cpu::run(const Context& context, const PixelStage& stage) {
   HWY_DYNAMIC_DISPATCH(run_pixel_stage)(context, stage);
-}
-
-template <>
-void stereo_stages::Cpu::run(const Context& context, const MeasureExposure& stage) {
-  std::array<std::atomic<std::uint64_t>, 2> sums{};
-  const auto add_rows = [&](std::int64_t begin, std::int64_t end) {
-    for (int view = 0; view < 2; ++view) {
-      std::uint64_t sum = 0;
-      for (auto row = static_cast<int>(begin); row < end; ++row) {
-        for (int column = 0; column < exposure_samples; ++column)
-          sum += squared_luma_sample(stage.pictures[view], column, row);
-      }
-      sums[view] += sum;
-    }
-  };
-  parallel_for(context, exposure_samples, add_rows, exposure_samples / 8);
-  for (int view = 0; view < 2; ++view) stage.gains[view] = gain_for(sums[view]);
 }
 
 }  // namespace vergence

@@ -24,8 +24,8 @@ constexpr float least_confidence = 0.25F;
 constexpr int least_cells = 12;
 
 // Too wide a range costs time and too narrow a one gives wrong depths, so the allowance is generous.
-constexpr double headroom = 1.15;
-constexpr int spare_pixels = 3;
+constexpr double headroom = 0.15;
+constexpr int spare_pixels = 3;  // Of the shrunk copy.
 
 int divide_up(int a, int b) { return (a + b - 1) / b; }
 
@@ -52,38 +52,66 @@ std::optional<int> label_of_nearest_surface(Context& context, const StereoResult
   return std::nullopt;
 }
 
-std::optional<int> probe(Context& context, const std::array<Picture, 2>& pictures, int min_disparity,
-                         int factor, int band_step) {
-  const int width = pictures[0].rows.width / factor;
-  const int height = std::min(divide_up(pictures[0].rows.height, band_step) * band_rows,
-                              divide_up(pictures[0].rows.height, factor));
+struct Probe {
+  int factor;
+  int band_step;
+  Job job;
+};
+
+std::vector<Probe> probes_for(int width, int height, int min_disparity) {
+  const auto probe = [&](int factor, int band_step) {
+    const int rows = std::min(divide_up(height, band_step) * band_rows, divide_up(height, factor));
+    const auto least = static_cast<int>(std::floor(static_cast<double>(min_disparity) / factor));
+    const int labels = std::min(std::max(-least, 0) + width / factor / 2 + 1, max_labels);
+    return Probe{factor, band_step, {width / factor, rows, least, labels, false}};
+  };
+  const int shrink = divide_up(width, shrunk_width);
+  std::vector probes{probe(shrink, shrink * band_rows)};
+  if (shrink > 1) {
+    const int factor = divide_up(width, sampled_width);
+    probes.push_back(probe(factor, std::max(divide_up(height, bands), factor * band_rows)));
+  }
+  return probes;
+}
+
+StereoResult match_small_copies(Context& context, const std::array<Picture, 2>& pictures,
+                                const Probe& probe) {
   std::array<Image<std::uint16_t>, 2> storage;
   std::array<Picture, 2> small;
   for (int side = 0; side < 2; ++side) {
-    storage[side] = Image<std::uint16_t>(context, {width, height});
-    run(context, ShrinkPicture{pictures[side], factor, band_rows, band_step, plane_of(storage[side])});
+    storage[side] = Image<std::uint16_t>(context, {probe.job.width, probe.job.height});
+    run(context,
+        ShrinkPicture{pictures[side], probe.factor, band_rows, probe.band_step, plane_of(storage[side])});
     small[side] = picture_of(storage[side]);
   }
-  const auto least = static_cast<int>(std::floor(static_cast<double>(min_disparity) / factor));
-  const int labels = std::min(std::max(-least, 0) + width / 2 + 1, max_labels);
-  const auto label =
-      label_of_nearest_surface(context, match_pair(context, small, {width, height, least, labels, false}));
-  if (!label) return std::nullopt;
-  return (least + static_cast<int>(std::ceil(*label * headroom)) + spare_pixels) * factor;
+  return match_pair(context, small, probe.job);
 }
 
 }  // namespace
 
-int estimate_max_disparity(Context& context, const std::array<Picture, 2>& pictures, int min_disparity) {
-  const int width = pictures[0].rows.width;
-  const int shrink = divide_up(width, shrunk_width);
-  std::optional<int> bound = probe(context, pictures, min_disparity, shrink, shrink * band_rows);
-  if (shrink > 1) {
-    const int factor = divide_up(width, sampled_width);
-    const int band_step = std::max(divide_up(pictures[0].rows.height, bands), factor * band_rows);
-    bound = std::max(bound, probe(context, pictures, min_disparity, factor, band_step));
+std::optional<int> find_nearest_surface(Context& context, const std::array<Picture, 2>& pictures,
+                                        int min_disparity) {
+  std::optional<int> nearest;
+  for (const Probe& probe : probes_for(pictures[0].rows.width, pictures[0].rows.height, min_disparity)) {
+    if (const auto label = label_of_nearest_surface(context, match_small_copies(context, pictures, probe))) {
+      nearest = std::max(nearest, std::optional((probe.job.min_disparity + *label) * probe.factor));
+    }
   }
-  return bound.value_or(std::min(std::max(min_disparity, 0) + width / 4 + 1, min_disparity + max_labels));
+  return nearest;
+}
+
+std::int64_t bytes_to_find_nearest(const Context& context, int width, int height, int min_disparity) {
+  std::int64_t most = 0;
+  for (const Probe& probe : probes_for(width, height, min_disparity)) {
+    const auto copies = std::int64_t{2 * sizeof(std::uint16_t)} * probe.job.width * probe.job.height;
+    most = std::max(most, copies + bytes_to_match(context, probe.job));
+  }
+  return most;
+}
+
+int limit_beyond(int nearest, int width) {
+  return nearest + static_cast<int>(std::ceil(std::abs(nearest) * headroom)) +
+         spare_pixels * divide_up(width, shrunk_width);
 }
 
 }  // namespace vergence::stereo_stages

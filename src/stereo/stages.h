@@ -48,8 +48,9 @@ struct Picture {
   bool is_16_bit = false;
 };
 
-/// Scales a value as (min(value, limit) << shift) * factor >> 16.
+/// Scales a value as (min(value - pedestal, limit) << shift) * factor >> 16.
 struct Gain {
+  int pedestal;
   int limit;
   int shift;
   int factor;

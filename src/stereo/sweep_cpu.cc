@@ -109,7 +109,7 @@ template <>
 std::int64_t stereo_stages::Cpu::sweep_scratch_bytes(const Context& context, const Volume& volume) {
   const auto bytes = [&](bool along_rows) {
     const SweepLayout layout(volume, along_rows);
-    return layout.bytes * std::min(context.threads(), layout.groups);
+    return layout.bytes * std::min(concurrency(context), layout.groups);
   };
   return std::max(bytes(true), bytes(false));
 }
@@ -119,7 +119,7 @@ void stereo_stages::Cpu::run(const Context& context, const Sweep& stage) {
   const SweepLayout layout(stage.volume, stage.along_rows);
   std::atomic<int> next_group = 0;
   parallel_for(
-      context, std::min(context.threads(), layout.groups), [&](std::int64_t worker, std::int64_t /*end*/) {
+      context, std::min(concurrency(context), layout.groups), [&](std::int64_t worker, std::int64_t /*end*/) {
         for (int group = next_group++; group < layout.groups; group = next_group++) {
           const int first = group * layout.lines;
           const int lines = std::min(layout.lines, stage.lines() - first);

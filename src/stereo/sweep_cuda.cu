@@ -43,7 +43,7 @@ struct Outgoing {
   VG_INLINE Pair above(int i, int /*distance*/) const {
     if (i % 2 == 0) return values[i + 1];
     if (i + 1 < parts()) return Pair::from_bits(__byte_perm(values[i - 1].raw, values[i + 1].raw, 0x5432));
-    const std::uint32_t selector = threadIdx.x == warp_lanes - 1 ? 0x3232 : 0x5432;
+    const std::uint32_t selector = threadIdx.x == warp_size - 1 ? 0x3232 : 0x5432;
     return Pair::from_bits(
         __byte_perm(values[i - 1].raw, __shfl_down_sync(whole_warp, values[0].raw, 1), selector));
   }
@@ -52,7 +52,7 @@ struct Outgoing {
     Pair lowest = values[0];
     VG_UNROLL
     for (int i = 1; i < parts(); ++i) lowest = min(lowest, values[i]);
-    return Pair::from_bits(least_across<warp_lanes>(least(lowest).raw));
+    return Pair::from_bits(least_across<warp_size>(least(lowest).raw));
   }
 };
 
@@ -67,7 +67,7 @@ template <int Words>
 struct alignas(16) Ring {
   static constexpr int slots = 3;
   static constexpr int batch = std::max(8 / Words, 1);
-  using Cells = Stored<Words>[batch][warp_lanes];
+  using Cells = Stored<Words>[batch][warp_size];
 
   Cells costs[slots];
   Cells opposite[slots];
@@ -92,7 +92,7 @@ class Walk {
     for (Pair& value : outgoing_.values) value = 0;
     // Lanes past the last label keep these.
     auto* words = reinterpret_cast<std::uint32_t*>(&ring);
-    for (int i = threadIdx.x; i < sizeof(ring) / 4; i += warp_lanes) words[i] = st::forbidden * 0x01010101U;
+    for (int i = threadIdx.x; i < sizeof(ring) / 4; i += warp_size) words[i] = st::forbidden * 0x01010101U;
     __syncwarp();
   }
 
@@ -134,9 +134,9 @@ class Walk {
   template <bool Finishes>
   VG_INLINE void request(int slot, int at, int end) {
     constexpr int piece = 16;
-    constexpr int cell_bytes = warp_lanes * sizeof(Stored<Words>);
+    constexpr int cell_bytes = warp_size * sizeof(Stored<Words>);
     VG_UNROLL
-    for (int first = 0; first < batch * cell_bytes; first += warp_lanes * piece) {
+    for (int first = 0; first < batch * cell_bytes; first += warp_size * piece) {
       const int byte = first + threadIdx.x * piece;
       const int step = at + byte / cell_bytes;
       const int label = byte % cell_bytes;
@@ -181,7 +181,7 @@ class Walk {
 };
 
 template <int Words>
-__global__ __launch_bounds__(2 * warp_lanes) void sweep(const __grid_constant__ st::Sweep stage) {
+__global__ __launch_bounds__(2 * warp_size) void sweep(const __grid_constant__ st::Sweep stage) {
   __shared__ Ring<Words> rings[2];
   // Through a shuffle, the compiler knows that the whole warp agrees.
   const int warp = __shfl_sync(whole_warp, threadIdx.y, 0);
@@ -194,11 +194,11 @@ __global__ __launch_bounds__(2 * warp_lanes) void sweep(const __grid_constant__ 
 
 template <int Words = 1>
 void launch_sweep(const Context& context, const st::Sweep& stage) {
-  constexpr int labels = warp_lanes * sizeof(Stored<Words>);
+  constexpr int labels = warp_size * sizeof(Stored<Words>);
   if constexpr (labels < st::max_labels) {
     if (stage.volume.stride > labels) return launch_sweep<2 * Words>(context, stage);
   }
-  sweep<Words><<<stage.lines(), dim3(warp_lanes, 2), 0, context.stream()>>>(stage);
+  sweep<Words><<<stage.lines(), dim3(warp_size, 2), 0, context.stream()>>>(stage);
 }
 
 }  // namespace

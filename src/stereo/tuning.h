@@ -1,14 +1,14 @@
-// Stereo's constants, for every scene. Grey levels are those of a picture scaled to a standard exposure.
+// The matcher's constants, for every scene. Grey levels are those of a picture scaled to a standard exposure.
 #pragma once
+
+#include <algorithm>
 
 namespace vergence::tuning {
 
 // Features.
 inline constexpr int standard_rms = 124;  // The root mean square of the grey levels after scaling.
 
-inline constexpr int far_census_limit =
-    5;  // A distant neighbour that differs by more may be another surface.
-
+inline constexpr int far_census_limit = 5;  // Beyond it, a far neighbour may be another surface.
 inline constexpr int gradient_gain = 3;
 
 // Matching costs of one pixel, in census bits.
@@ -54,16 +54,19 @@ inline constexpr int final_colour_limit = 48;
 
 // A margin is the lead of the best belief over the best rival, or over `poor_belief` if that is less.
 // A neighbourhood's mean margin gives confidence 0 when doubtful and 1 when certain.
-
 inline constexpr int poor_belief = 48;
 inline constexpr int doubtful_margin = 8;
 inline constexpr int certain_margin = 48;
-// Each grey level by which its contrast falls short of this makes a neighbourhood more doubtful.
-inline constexpr int clear_contrast = 6;
+// Each grey level by which its contrast along the row falls short of this makes a neighbourhood more
+// doubtful.
+inline constexpr int clear_contrast = 5;
 inline constexpr int doubt_per_level = 5;
 
 // Messages and beliefs are bytes. The first sweep adds up to half a jump, and the second a whole one.
-static_assert(cost_cap + blocking_cost + prior_cost + fine.jump_down / 2 + fine.jump_across <= 255);
-static_assert(fine.jump_across < 128 && fine.jump_down < 128);
+constexpr bool fits_in_bytes(const Smoothness& costs) {
+  const int jump = std::max(costs.jump_across, costs.jump_down);
+  return jump < 128 && cost_cap + blocking_cost + prior_cost + jump / 2 + jump <= 255;
+}
+static_assert(fits_in_bytes(coarse_alone) && fits_in_bytes(coarse_before_fine) && fits_in_bytes(fine));
 
 }  // namespace vergence::tuning

@@ -64,7 +64,7 @@ TEST_F(StereoCommand, WritesWhatTheLibraryComputes) {
                   "p.png", "--preset", preset == StereoPreset::fast ? "fast" : "accurate"}));
     ASSERT_EQ(outcome.status, 0) << outcome.errors;
     EXPECT_EQ(outcome.errors, "");
-    EXPECT_THAT(outcome.output, ::testing::StartsWith("device: cpu\ndisparities: 2 to below 32\ntime: "));
+    EXPECT_THAT(outcome.output, ::testing::StartsWith("device: cpu\ndisparities: 2 to below 32\nmatched: 9"));
     const StereoResult expected =
         stereo(context, read_image(context, folder / "left.png"), read_image(context, folder / "right.png"),
                {.max_disparity = 32, .min_disparity = 2, .preset = preset});
@@ -150,6 +150,19 @@ TEST_F(StereoCommand, RefusesAJobTooLargeForMemoryFromTheHeaders) {
   expect_failure(
       {"stereo", "huge.pbm", "huge.pbm", "-o", "d.pfm", "--max-disparity", "512", "--device", "cpu"}, 1,
       {"stereo", "60000x60000", "memory"});
+}
+
+TEST_F(StereoCommand, SaysWhenLittleMatched) {
+  EXPECT_THAT(run(call({})).output, ::testing::Not(HasSubstr("swapped")));
+  const Outcome swapped = run({"stereo", "right.png", "left.png", "-o", "d.pfm"});
+  EXPECT_EQ(swapped.status, 0);
+  EXPECT_THAT(swapped.output, ::testing::AllOf(HasSubstr("assumed"), HasSubstr("swapped")));
+}
+
+TEST_F(StereoCommand, ReadsNumbersAsDecimal) {
+  expect_failure(call({"--max-disparity", ""}), 2, {"--max-disparity"});
+  expect_failure(call({"--min-disparity", "1.5"}), 2, {"--min-disparity", "1.5"});
+  EXPECT_THAT(run(call({"--max-disparity", "064"})).output, HasSubstr("0 to below 64"));
 }
 
 TEST_F(StereoCommand, AFullDiskLeavesNoOutput) {

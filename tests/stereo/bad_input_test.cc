@@ -48,6 +48,19 @@ TEST_P(StereoRefuses, AJobTooLargeForMemoryAndStillWorks) {
   EXPECT_GT(Maps(context(), scene, {16}).within(1, scene.truth), 0.95);
 }
 
+TEST_P(StereoRefuses, AnEstimateTooLargeForMemoryFromTheShapes) {
+  const Shape shape{512, 480};
+  Context small({.device = device(), .threads = 1, .memory_limit = 24 << 20});
+  EXPECT_NO_THROW(check_stereo(small, shape, shape, {32, 0, StereoPreset::fast}));
+  EXPECT_THAT([&] { check_stereo(small, shape, shape, {.preset = StereoPreset::fast}); },
+              throws<OutOfMemory>("512x480", "no max_disparity"));
+}
+
+TEST_P(StereoRefuses, AnUnknownPreset) {
+  EXPECT_THAT(call(context(), {8, 8}, {8, 8}, {4, 0, StereoPreset{7}}),
+              throws<InvalidArgument>("preset is 7"));
+}
+
 TEST_P(StereoRefuses, NoMoreAndNoLessThanItNeeds) {
   const StereoScene scene = street({640, 240}, 64);
   const AnyImage left = clone(context(), scene.left_view());

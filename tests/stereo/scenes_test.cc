@@ -150,6 +150,24 @@ TEST_P(StereoScenes, EstimatesARangeThatHoldsAPole) {
   EXPECT_LT(result.max_disparity, 200);
 }
 
+TEST_P(StereoScenes, AnEstimatesRoomToSpareGivesWayToTheLimit) {
+  const StereoScene scene({2048, 24}, {{.disparity = 230}});
+  const StereoResult result =
+      stereo(context(), scene.left_view(), scene.right_view(), {{}, -1800, StereoPreset::fast});
+  EXPECT_EQ(result.range_source, RangeSource::estimated);
+  EXPECT_EQ(result.max_disparity, 248);
+}
+
+TEST_P(StereoScenes, GivesNoConfidenceToHorizontalStripes) {
+  StereoScene scene({120, 60}, {{}});
+  for (std::int64_t i = 0; i < std::ssize(scene.left); ++i)
+    scene.left[i] = scene.right[i] = i / 120 * 77 % 256;
+  for (const StereoPreset preset : presets) {
+    const Maps maps(context(), scene, {32, 0, preset});
+    EXPECT_EQ(maps.trusted(maps.all()), 0) << name_of(preset);
+  }
+}
+
 TEST_P(StereoScenes, GivesNoConfidenceWithoutTexture) {
   for (const float brightness : {0.0F, 128.0F, 255.0F}) {
     const StereoScene scene({101, 40}, {{.brightness = brightness, .contrast = 0}}, 0);
@@ -174,6 +192,33 @@ TEST_P(StereoScenes, IsNotMisledByUnevenLighting) {
     EXPECT_GT(Maps(context(), scene, {96, 0, preset}).within(1, scene.truth, {40, 0, 360, 120}), 0.97)
         << name_of(preset);
   }
+}
+
+TEST_P(StereoScenes, FindsTheDetailOnAPedestalOrBesideGlare) {
+  const StereoScene scene = street({300, 200}, 32);
+  const Region rest{0, 50, 270, 150};
+  const auto matched_with = [&](const auto& change) {
+    std::vector<std::uint16_t> left(scene.left.size());
+    std::vector<std::uint16_t> right(left);
+    for (int i = 0; i < std::ssize(left); ++i) {
+      left[i] = change(scene.left[i], i % 300, i / 300, true);
+      right[i] = change(scene.right[i], i % 300, i / 300, false);
+    }
+    const Maps maps(context(), stereo(context(), view_of(left.data(), scene.shape),
+                                      view_of(right.data(), scene.shape), {32}));
+    return maps.share(rest, [&](auto i) {
+      return maps.confidence[i] > 0 && std::abs(maps.disparity[i] - scene.truth[i]) < 1;
+    });
+  };
+  const double nearly_as_plain = matched_with([](int value, int, int, bool) { return value; }) - 0.03;
+  EXPECT_GT(nearly_as_plain, 0.7);
+  EXPECT_GT(matched_with([](int value, int, int, bool) { return 30000 + value; }), nearly_as_plain);
+  EXPECT_GT(matched_with([](int value, int, int y, bool) { return y < 40 ? 65535 : 2 * value; }),
+            nearly_as_plain);
+  EXPECT_GT(matched_with([](int value, int x, int, bool is_left) {
+              return is_left && x > 288 ? 3000 + value : value;
+            }),
+            nearly_as_plain);
 }
 
 TEST_P(StereoScenes, IgnoresExposureAndBitDepth) {
