@@ -17,7 +17,7 @@ namespace vergence::mrf::VG_BACKEND {
 /// `Short` is ChangeCost::is_short(): the usual case, in which every distance is known to be 1.
 template <bool Short>
 struct WeightedEdge {
-  static constexpr bool kAtMostOneStep = Short;  // NOLINT(readability-identifier-naming)
+  static constexpr bool at_most_one_step = Short;  // NOLINT(readability-identifier-naming)
 
   Part weight;
   ChangeCost cost;

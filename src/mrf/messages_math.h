@@ -19,7 +19,7 @@ namespace vergence::VG_BACKEND {
 // A part has min(a, b), add_min(a, b, c) = min(a + b, c) and subtraction.
 //
 // `Edge` is the cost of a change of label, as steps that build on each other and a ceiling:
-//   steps(), distance(s), penalty(s), ceiling(), and the constant kAtMostOneStep
+//   steps(), distance(s), penalty(s), ceiling(), and the constant at_most_one_step
 // Potts has no steps, a linear cost doubles the distance, and a quadratic one adds odd numbers.
 
 template <class Labels, class Edge>
@@ -34,7 +34,7 @@ template <class Labels, class Edge, class Receive>
 VG_INLINE void send_message(Labels& costs, const Edge& edge, Receive&& receive) {
   const auto lowest = costs.min_all();
   const int last = edge.steps() - 1;
-  if constexpr (!Edge::kAtMostOneStep) {
+  if constexpr (!Edge::at_most_one_step) {
     for (int step = 0; step < last; ++step) {
       costs.replace([&](int part) VG_LAMBDA { return relax(costs, part, edge, step); });
     }

@@ -67,7 +67,7 @@ VG_INLINE Part cell_cost(Part sum, const CellLabels<Part>& labels, bool crosses_
 /// A change of label between two cells, for mrf's `send_message`: a step of one, or a jump.
 template <class Part>
 struct StepOrJump {
-  static constexpr bool kAtMostOneStep = true;
+  static constexpr bool at_most_one_step = true;
 
   Part step;
   Part jump;

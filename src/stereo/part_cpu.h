@@ -18,13 +18,15 @@ namespace vergence::VG_BACKEND {
 
 namespace st = stereo_stages;
 
+template <int Labels>
+using PartOfUpTo = Lanes<std::uint8_t, std::min(Lanes<std::uint8_t>::size, Labels)>;
+
 /// Cells with few labels take a narrower vector, which saves memory and shortens `least`.
 template <class Work>
 VG_INLINE void with_part_for(int labels, const Work& work) {
-  constexpr int widest = Lanes<std::uint8_t>::size;
-  if (labels <= 16) return work(Lanes<std::uint8_t, std::min(widest, 16)>());
-  if (labels <= 32) return work(Lanes<std::uint8_t, std::min(widest, 32)>());
-  work(Lanes<std::uint8_t, widest>());
+  if (labels <= 16) return work(PartOfUpTo<16>());
+  if (labels <= 32) return work(PartOfUpTo<32>());
+  work(PartOfUpTo<st::max_labels>());
 }
 
 /// Calls `work<Part, Parts>()`, where `Parts` is the vectors in a cell, or 0 if they are many.

@@ -38,7 +38,8 @@ TEST_P(StereoScenes, ResolvesFractionsOfAPixel) {
 TEST_P(StereoScenes, KeepsPolesFourPixelsWideAt1080p) {
   std::vector<Surface> surfaces{{.disparity = 12}};
   for (int i = 0; i < 8; ++i)
-    surfaces.push_back({.disparity = 30.0F + 13 * i - i % 4 / 2, .region = {300 + 201 * i, 100, 4, 900}});
+    surfaces.push_back(
+        {.disparity = 30.0F + 13 * i - (i % 4 > 1 ? 1 : 0), .region = {300 + 201 * i, 100, 4, 900}});
   const StereoScene scene({1920, 1080}, surfaces);
   for (const StereoPreset preset : presets) {
     const Maps maps(context(), scene, {128, 0, preset});
