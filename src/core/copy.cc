@@ -36,13 +36,16 @@ void check_copy(const Context& context, const ImageView& source, const ImageView
   }
 }
 
-#if VERGENCE_WITH_CUDA
-
 void copy_within_device(const Context& context, const ImageView& source,
                         const MutableImageView& destination) {
   const CopyPlan plan = plan_copy(source, destination);
-  source.device.is_cuda() ? queue_copy_on_gpu(context, plan) : copy_on_host(context, plan);
+  if constexpr (VERGENCE_WITH_CUDA) {
+    if (source.device.is_cuda()) return queue_copy_on_gpu(context, plan);
+  }
+  copy_on_host(context, plan);
 }
+
+#if VERGENCE_WITH_CUDA
 
 bool is_tight(const ImageView& view) {
   const MutableImageView tight{nullptr, view.type, view.device, view.shape,
@@ -87,9 +90,8 @@ void copy(Context& context, ImageView source, MutableImageView destination) {
 #if VERGENCE_WITH_CUDA
   if (source.device.is_cuda() != destination.device.is_cuda())
     return copy_across_bus(context, source, destination);
-  if (source.device.is_cuda()) return queue_copy_on_gpu(context, plan_copy(source, destination));
 #endif
-  copy_on_host(context, plan_copy(source, destination));
+  copy_within_device(context, source, destination);
 }
 
 }  // namespace vergence

@@ -1,5 +1,6 @@
 #include "vergence/image_io.h"
 
+#include "core/rows.h"
 #include "io/file_error.h"
 #include "io/formats.h"
 #include "io/netpbm.h"
@@ -23,9 +24,7 @@ io::Decoder open_image(const fs::path& path, const ReadOptions& options) {
 
 bool is_tight_on_host(ImageView image) {
   const Strides tight = detail::interleaved_strides(image.shape, image.type, 0);
-  const bool aligned = reinterpret_cast<std::uintptr_t>(image.data) % element_size(image.type) == 0;
-  return !image.device.is_cuda() && aligned && image.strides.row == tight.row &&
-         image.strides.column == tight.column && image.strides.channel == tight.channel;
+  return !image.device.is_cuda() && has_plain_rows(image) && image.strides.row == tight.row;
 }
 
 }  // namespace

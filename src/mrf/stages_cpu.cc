@@ -78,7 +78,7 @@ void sweep_strips(const Context& context, const Sweep& sweep) {
   // cost more in prefetching than they gain in overlap.
   const int wanted =
       std::max(1, sweep.line_stride == 1 ? 1024 / part_pixels / sweep.labels : 8 / sweep.labels);
-  const auto strip = static_cast<int>(std::clamp<std::int64_t>(all_groups / context.threads(), 1, wanted));
+  const auto strip = static_cast<int>(std::clamp<std::int64_t>(all_groups / concurrency(context), 1, wanted));
   parallel_for(context, (all_groups + strip - 1) / strip, [&](std::int64_t begin, std::int64_t end) {
     const auto scratch = allocate_scratch(sweep.labels, strip);
     for (std::int64_t group = begin * strip; group < std::min(end * strip, all_groups); group += strip) {

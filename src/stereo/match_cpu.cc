@@ -31,10 +31,11 @@ struct Tile {
     brightness_cap,
     plane_count
   };
-  using Row = std::array<std::array<std::uint8_t, room>, plane_count>;
+  template <std::size_t Planes>
+  using Rows = std::array<std::array<std::array<std::uint8_t, room>, Planes>, 1 + Shift>;
 
-  std::array<Row, 1 + Shift> own{};
-  std::array<Row, 1 + Shift> other{};
+  Rows<plane_count> own{};
+  Rows<far_mask> other{};  ///< The planes from `far_mask` on belong to the own pixel alone.
   std::array<std::uint8_t, room> seen{};
   std::array<std::uint8_t, room> expected{};
 
@@ -44,14 +45,14 @@ struct Tile {
     for (int i = std::max(-first, 0); i < std::min(count, width - first); i += step) fill(i, first + i);
   }
 
-  static VG_INLINE void load(const st::Features& features, int y, int first, int count,
-                             std::array<Row, 1 + Shift>& rows) {
+  template <std::size_t Planes>
+  static VG_INLINE void load(const st::Features& features, int y, int first, int count, Rows<Planes>& rows) {
     using Bytes = Lanes<std::uint8_t>;
     const std::array planes{&features.census[0],     &features.census[1],  &features.census[2],
                             &features.gradient,      &features.brightness, &features.far_mask,
                             &features.brightness_cap};
     for (int row = 0; row <= Shift; ++row) {
-      for (int plane = 0; plane < plane_count; ++plane) {
+      for (std::size_t plane = 0; plane < Planes; ++plane) {
         const std::uint8_t* source =
             planes[plane]->row(std::min((y << Shift) + row, features.gradient.height - 1));
         for_inside(first, count, features.gradient.width, Bytes::size,

@@ -53,9 +53,8 @@ st::Job plan(const Shape& shape, const StereoOptions& options, int max_disparity
   const int labels = std::min(max_disparity, width) - first;
   if (labels > st::max_labels) {
     throw InvalidArgument(fmt::format(
-        "stereo: the {}range from {} to below {} has {} disparities, and at most {} can be searched; narrow "
-        "it "
-        "with min_disparity and max_disparity, or shrink the images",
+        "stereo: the {}range from {} to below {} has {} disparities, and at most {} can be searched; "
+        "narrow it with min_disparity and max_disparity, or shrink the images",
         options.max_disparity ? "" : "estimated ", first, first + labels, labels, st::max_labels));
   }
   return {width, static_cast<int>(shape.height), first, labels, options.preset == StereoPreset::accurate};
