@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(VERGENCE_VIPS REQUIRED IMPORTED_TARGET GLOBAL vips>=8.12)
 
-add_library(vergence_io STATIC
+add_library(vergence_io
   formats.cc
   image_io.cc
   netpbm_read.cc

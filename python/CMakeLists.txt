@@ -1,0 +1,18 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+  OPTIONAL_COMPONENTS ${SKBUILD_SABI_COMPONENT})
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind 3 CONFIG REQUIRED)
+
+nanobind_add_module(_native STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/module.cc)
+target_link_libraries(_native PRIVATE vergence::io vergence_build_settings)
+
+# With PYTHONPATH=build/python, the package runs from the build tree.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/vergence)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/vergence vergence/*.py*)
+foreach(module ${modules})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/vergence/${module} ${package}/${module} SYMBOLIC)
+endforeach()
