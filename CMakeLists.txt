@@ -31,6 +31,11 @@ add_library(vergence::vergence ALIAS vergence)
 target_include_directories(vergence PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(vergence PUBLIC cxx_std_20)
 target_link_libraries(vergence PRIVATE vergence_build_settings TBB::tbb)
+if(VERGENCE_WITH_CUDA)
+  # Only this library calls the CUDA runtime. A shared build hides it, so that it cannot mix with a host's own.
+  target_link_libraries(vergence PRIVATE CUDA::cudart_static)
+  target_link_options(vergence PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 
 add_subdirectory(src/core)
 add_subdirectory(src/mrf)

@@ -22,5 +22,5 @@ target_compile_options(vergence_build_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 
 if(VERGENCE_WITH_CUDA)
-  target_link_libraries(vergence_build_settings INTERFACE CUDA::cudart_static)
+  target_include_directories(vergence_build_settings SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 endif()

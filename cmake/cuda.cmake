@@ -24,8 +24,9 @@ endif()
 
 set(chosen_architectures "${CMAKE_CUDA_ARCHITECTURES}$ENV{CUDAARCHS}")
 set(CMAKE_CUDA_COMPILER ${VERGENCE_NVCC} CACHE FILEPATH "CUDA compiler")
-set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 enable_language(CUDA)
+# The runtime is linked by name, so that it goes only where it is asked for.
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 find_package(CUDAToolkit REQUIRED)
 set(VERGENCE_WITH_CUDA ON)
 

@@ -25,7 +25,8 @@ endfunction()
 # The same for a GoogleTest program, whose tests CTest lists one by one.
 function(vergence_add_test name)
   vergence_add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE vergence_test_support GTest::gmock_main)
+  target_link_libraries(${name} PRIVATE vergence_test_support GTest::gmock_main
+    $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
@@ -33,5 +34,5 @@ endfunction()
 function(vergence_add_benchmark name)
   vergence_add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/bench)
-  target_link_libraries(${name} PRIVATE benchmark::benchmark_main)
+  target_link_libraries(${name} PRIVATE benchmark::benchmark_main $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
 endfunction()
