@@ -48,6 +48,10 @@ TEST(Device, SkipsTargetsWithoutFusedMultiplyAdd) {
 }
 #endif
 
+#ifdef __aarch64__
+TEST(Device, DispatchesToNeon) { EXPECT_THAT(simd_target(), ::testing::StartsWith("NEON")); }
+#endif
+
 using GpuDevice = GpuTest;
 
 TEST_F(GpuDevice, IsDescribed) {

@@ -1,0 +1,51 @@
+// Prints a digest of each of a few results, so that builds for different processors can be compared.
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "mrf/problems.h"
+#include "stereo/results.h"
+
+namespace vergence::test {
+namespace {
+
+/// FNV-1a, which unlike std::hash is the same everywhere.
+template <class T>
+std::uint64_t digest(const std::vector<T>& values) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const std::byte byte : std::as_bytes(std::span(values))) {
+    hash = (hash ^ static_cast<std::uint64_t>(byte)) * 0x100000001B3;
+  }
+  return hash;
+}
+
+void print_stereo(Context& context, const StereoScene& scene, StereoOptions options) {
+  for (const StereoPreset preset : presets) {
+    options.preset = preset;
+    const Maps maps(context, scene, options);
+    fmt::print("stereo {}, {}: {:x} {:x}\n", to_string(scene.shape), name_of(preset), digest(maps.disparity),
+               digest(maps.confidence));
+  }
+}
+
+void print_mrf(Context& context, const MrfProblem& problem) {
+  for (const MrfOptions& options : varied_options()) {
+    const MrfSolution solution = solve(context, problem, options);
+    fmt::print("mrf {}: {:x} {:x} {:a}\n", describe(problem, options), digest(solution.labels),
+               digest(solution.beliefs), solution.energy);
+  }
+}
+
+}  // namespace
+}  // namespace vergence::test
+
+int main() {
+  using namespace vergence::test;
+  vergence::Context context;
+  print_stereo(context, street({321, 97, 3}, 48), {});
+  print_stereo(context, street({131, 53}, 20), {.max_disparity = 21, .min_disparity = -5});
+  print_stereo(context, street({513, 19, 4}, 170), {.max_disparity = 257});
+  for (const int labels : {3, 22, 100}) print_mrf(context, random_problem(19, 11, labels));
+}
