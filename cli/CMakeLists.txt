@@ -1,4 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
 find_package(Threads REQUIRED)
 
 vergence_add_executable(vergence_cli

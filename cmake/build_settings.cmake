@@ -7,6 +7,8 @@ target_link_libraries(vergence_build_settings INTERFACE vergence_highway fmt::fm
 
 # Only explicit multiply-adds are fused, so that both devices round alike.
 set(cxx_flags -ffp-contract=off -Wall -Wextra)
+# A parent project often has no build type, and unoptimised vector code is too slow to use.
+list(APPEND cxx_flags $<$<CONFIG:>:-O3>)
 # CMake 3.25 and older do not know C++20 for CUDA.
 set(cuda_flags -std=c++20 -fmad=false --expt-relaxed-constexpr --extended-lambda -lineinfo
                -Xcompiler=-ffp-contract=off,-Wall,-Wextra)

@@ -27,15 +27,27 @@ set(CMAKE_CUDA_COMPILER ${VERGENCE_NVCC} CACHE FILEPATH "CUDA compiler")
 enable_language(CUDA)
 # The runtime is linked by name, so that it goes only where it is asked for.
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+# Whatever a parent project chose for its own kernels.
+set(CMAKE_CUDA_SEPARABLE_COMPILATION OFF)
+unset(CMAKE_CUDA_STANDARD)
 find_package(CUDAToolkit REQUIRED)
 set(VERGENCE_WITH_CUDA ON)
 
-# Set only now, because CMake 3.22's enable_language rejects the -real suffix.
+# Where nobody chose, enable_language caches the compiler's default, which later runs must not take for a choice.
 if(chosen_architectures STREQUAL "")
+  set(VERGENCE_UNCHOSEN_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "")
+endif()
+# Set only now, because CMake 3.22's enable_language rejects the -real suffix.
+if(CMAKE_CUDA_ARCHITECTURES STREQUAL "${VERGENCE_UNCHOSEN_ARCHITECTURES}")
   # Code for sm_80 also runs on sm_86 and sm_89, and the PTX for sm_90 on every later GPU.
   set(architectures 75-real 80-real 87-real 90)
   if(nvcc_version VERSION_GREATER_EQUAL 12.8)
     list(APPEND architectures 120-real)
   endif()
-  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures" FORCE)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures" FORCE)
+    unset(VERGENCE_UNCHOSEN_ARCHITECTURES CACHE)
+  else()
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures})
+  endif()
 endif()

@@ -1,25 +1,28 @@
 # Provides vergence_highway: Highway, with the SIMD targets that the library dispatches to.
+# Sets highway_library to the target that holds Highway's compiled code.
 
-set(oldest_highway 1.0.3)
-add_library(vergence_highway INTERFACE)
-
-find_package(hwy ${oldest_highway} QUIET)
 if(hwy_FOUND)
-  target_link_libraries(vergence_highway INTERFACE hwy::hwy)
+  set(highway_library hwy::hwy)
 else()
   include(FetchContent)
   set(hwy_VERSION ${oldest_highway})
   message(STATUS "Fetching Highway ${hwy_VERSION}")
-  foreach(part CONTRIB EXAMPLES INSTALL TESTS)
-    set(HWY_ENABLE_${part} OFF CACHE BOOL "")
-  endforeach()
-  set(HWY_FORCE_STATIC_LIBS ON CACHE BOOL "")
+  # SOURCE_SUBDIR names a folder without a CMakeLists.txt, because Highway's own would put options such as
+  # BUILD_SHARED_LIBS into a parent project's cache.
   FetchContent_Declare(highway
-    GIT_REPOSITORY https://github.com/google/highway.git GIT_TAG ${hwy_VERSION} GIT_SHALLOW ON)
+    GIT_REPOSITORY https://github.com/google/highway.git GIT_TAG ${hwy_VERSION} GIT_SHALLOW ON SOURCE_SUBDIR hwy)
   FetchContent_MakeAvailable(highway)
-  target_include_directories(vergence_highway SYSTEM INTERFACE ${highway_SOURCE_DIR})
-  target_link_libraries(vergence_highway INTERFACE hwy)
+  set(sources aligned_allocator.cc per_target.cc print.cc targets.cc)
+  list(TRANSFORM sources PREPEND ${highway_SOURCE_DIR}/hwy/)
+  set(highway_library vergence_hwy)
+  add_library(vergence_hwy STATIC ${sources})
+  target_include_directories(vergence_hwy SYSTEM PUBLIC $<BUILD_INTERFACE:${highway_SOURCE_DIR}>)
+  # Hidden, because libvips may load another version of Highway.
+  set_target_properties(vergence_hwy PROPERTIES CXX_VISIBILITY_PRESET hidden)
 endif()
+
+add_library(vergence_highway INTERFACE)
+target_link_libraries(vergence_highway INTERFACE ${highway_library})
 
 # MulAdd is not fused below AVX2, which would change results, and SVE vectors cannot be struct members.
 set(disabled_targets HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)

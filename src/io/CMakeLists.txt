@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(VERGENCE_VIPS REQUIRED IMPORTED_TARGET GLOBAL vips>=8.12)
-
 add_library(vergence_io
   formats.cc
   image_io.cc
@@ -12,4 +9,6 @@ add_library(vergence_io
   vips_support.cc
   vips_write.cc)
 add_library(vergence::io ALIAS vergence_io)
-target_link_libraries(vergence_io PUBLIC vergence PRIVATE vergence_build_settings PkgConfig::VERGENCE_VIPS)
+target_link_libraries(vergence_io
+  PUBLIC vergence
+  PRIVATE $<BUILD_INTERFACE:vergence_build_settings> fmt::fmt PkgConfig::VERGENCE_VIPS)
