@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
 #include "vergence/device.h"
+#include "vergence/image_view.h"
 
 struct CUstream_st;  // What cudaStream_t points to.
 
@@ -15,8 +17,13 @@ namespace detail {
 class ContextState;
 }
 
-/// Which memory of a context to use. On a CPU context all three are ordinary host memory.
-enum class Memory : std::uint8_t { device, host, pinned };
+/// Which memory of a context to use. On a CPU context all are ordinary host memory.
+enum class Memory : std::uint8_t {
+  device,
+  host,
+  pinned,
+  result,  ///< Like `device`, but a tight image comes from `ContextOptions::allocate_result`, if that is set.
+};
 
 struct ContextOptions {
   Device device = Device::cpu();
@@ -27,6 +34,11 @@ struct ContextOptions {
   std::optional<int> threads{};
   /// The most bytes that the context may hold on its device; by default what the device has.
   std::optional<std::int64_t> memory_limit{};
+  /// Asked often during a call, from any of its threads. True makes the call throw Interrupted.
+  std::function<bool()> should_stop{};
+  /// Supplies the device memory of each image that an operation returns, such as another library's tensor:
+  /// tight rows, aligned to 16 bytes. Null leaves it to the pool.
+  std::function<std::shared_ptr<void>(ElementType, const Shape&)> allocate_result{};
 };
 
 /// Bytes of a context's device memory.
@@ -47,6 +59,7 @@ class Buffer {
 
  private:
   friend class Context;
+  friend class AnyImage;
   std::shared_ptr<void> block_;
   std::size_t size_ = 0;
   Device device_;

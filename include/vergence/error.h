@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <system_error>
 
 namespace vergence {
 
@@ -34,10 +36,22 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
+/// The context's `should_stop` ended a call.
+class Interrupted : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A file cannot be read or written.
 class IoError : public Error {
  public:
-  using Error::Error;
+  explicit IoError(const std::string& message, std::error_code code = {}) : Error(message), code_(code) {}
+
+  /// The system's reason, if it gave one.
+  std::error_code code() const { return code_; }
+
+ private:
+  std::error_code code_;
 };
 
 }  // namespace vergence

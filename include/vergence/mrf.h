@@ -50,6 +50,9 @@ class MrfResult {
   /// mean nothing, but labels are in range and no belief is NaN.
   const Image<std::int32_t>& queued_labels() const { return labels_; }
   const Image<float>& queued_beliefs() const { return beliefs_; }
+  /// Or for keeping. Afterwards the result holds an empty image in its place.
+  Image<std::int32_t> take_labels() { return std::move(labels_); }
+  Image<float> take_beliefs() { return std::move(beliefs_); }
 
  private:
   friend MrfResult solve_mrf(Context& context, ImageView costs, ImageView right, ImageView down,

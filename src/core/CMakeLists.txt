@@ -19,6 +19,7 @@ vergence_add_sources(
   sizes.cc
   status_cuda.cc
   stream_cuda.cc
+  stream_mark_cuda.cc
   upload.cc
   view_checks.cc
 )

@@ -4,16 +4,21 @@
 #include <oneapi/tbb/info.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "core/context_state.h"
 #include "core/gpu_list.h"
+#include "core/interruption.h"
 #include "core/multiprocessors.h"
 #include "core/require_memory.h"
 #include "core/sizes.h"
+#include "core/stream_mark.h"
 #include "vergence/error.h"
 
 namespace vergence {
 namespace {
+
+bool is_on_device(Memory memory) { return memory == Memory::device || memory == Memory::result; }
 
 const ContextOptions& checked(const ContextOptions& options) {
   if (options.threads && *options.threads < 1) {
@@ -41,7 +46,10 @@ ContextState::ContextState(const ContextOptions& options)
     : device(options.device.is_cuda() ? options.device : Device::cpu()),
       threads(options.threads.value_or(tbb::info::default_concurrency())),
       // oneTBB prints a warning when asked for more threads than there are processors.
-      arena(std::min(threads, tbb::info::default_concurrency())) {
+      concurrency(std::min(threads, tbb::info::default_concurrency())),
+      should_stop(options.should_stop),
+      allocate_result(options.allocate_result),
+      arena(concurrency) {
   if constexpr (VERGENCE_WITH_CUDA) {
     if (device.is_cuda()) {
       stream = std::make_shared<GpuStream>(device, options.stream);
@@ -59,7 +67,7 @@ ContextState::~ContextState() {
 }
 
 Pool& ContextState::pool(Memory memory) const {
-  if (memory == Memory::device) return *device_pool_;
+  if (is_on_device(memory)) return *device_pool_;
   return memory == Memory::host ? *host_pool_ : *pinned_pool_;
 }
 
@@ -76,7 +84,9 @@ int Context::threads() const { return state_->threads; }
 
 void Context::synchronize() const {
   if constexpr (VERGENCE_WITH_CUDA) {
-    if (state_->stream) state_->stream->synchronize();
+    if (!state_->stream) return;
+    stop_or_await_stream(*this);
+    state_->stream->synchronize();
   }
 }
 
@@ -87,7 +97,7 @@ Buffer Context::allocate(std::size_t bytes, Memory memory) {
         static_cast<std::int64_t>(std::min<std::size_t>(bytes, too_many_bytes)));
   }
   buffer.size_ = bytes;
-  buffer.device_ = memory == Memory::device ? device() : Device::cpu();
+  buffer.device_ = is_on_device(memory) ? device() : Device::cpu();
   return buffer;
 }
 
@@ -100,6 +110,27 @@ MemoryUsage Context::memory_usage() const { return state_->pool(Memory::device).
 void require_memory(const Context& context, std::int64_t bytes, std::string_view job) {
   context.state().pool(Memory::device).require(bytes, job);
 }
+
+bool should_stop(const Context& context) {
+  return context.state().should_stop && context.state().should_stop();
+}
+
+void stop_if_asked(const Context& context) {
+  if (should_stop(context)) throw Interrupted("the call was stopped, as the context's should_stop asked");
+}
+
+#if VERGENCE_WITH_CUDA
+void stop_or_await_stream(const Context& context) {
+  if (!context.state().should_stop) return;
+  context.state().stream->check_can_wait("synchronize: the call");
+  while (context.state().stream->is_busy()) {
+    stop_if_asked(context);
+    std::this_thread::yield();
+  }
+}
+
+bool is_capturing(const Context& context) { return context.state().stream->current_capture() != nullptr; }
+#endif
 
 int multiprocessor_count(const Context& context) { return context.state().stream->multiprocessors(); }
 

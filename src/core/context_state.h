@@ -22,6 +22,9 @@ class ContextState {
 
   const Device device;
   const int threads;
+  const int concurrency;
+  const decltype(ContextOptions::should_stop) should_stop;
+  const decltype(ContextOptions::allocate_result) allocate_result;
   tbb::task_arena arena;              ///< Starts no thread until it is first used.
   std::shared_ptr<GpuStream> stream;  ///< Null on the CPU.
 

@@ -2,6 +2,7 @@
 
 #include "core/context_state.h"
 #include "core/copy_plan.h"
+#include "core/interruption.h"
 #include "core/overlap.h"
 #include "core/sizes.h"
 #include "core/view_checks.h"
@@ -61,6 +62,8 @@ AnyImage staging_beside(Context& context, const ImageView& view) {
 /// Where the copy engines cannot cope with the layouts, each end that is not tight is repacked on its side.
 void copy_across_bus(Context& context, ImageView source, const MutableImageView& destination) {
   context.state().stream->check_can_wait("copy: a copy from or to the host");
+  // A transfer cannot be left once it is queued, because it uses the caller's host memory.
+  stop_or_await_stream(context);
   AnyImage packed_source;
   AnyImage packed_destination;
   MutableImageView target = destination;
@@ -76,7 +79,7 @@ void copy_across_bus(Context& context, ImageView source, const MutableImageView&
   }
   queue_gpu_transfer(context, plan_copy(source, target));
   if (must_unpack && target.device.is_cuda()) queue_copy_on_gpu(context, plan_copy(target, destination));
-  context.synchronize();
+  context.state().stream->synchronize();
   if (must_unpack && !target.device.is_cuda()) copy_on_host(context, plan_copy(target, destination));
 }
 

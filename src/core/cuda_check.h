@@ -23,4 +23,10 @@ inline bool cuda_succeeded(cudaError_t status) noexcept {
   return status == cudaSuccess;
 }
 
+/// Reads the answer to a query of a stream or an event.
+inline bool is_pending(cudaError_t status) {
+  if (status != cudaErrorNotReady) cuda_check(status, "work on the GPU");
+  return !cuda_succeeded(status);
+}
+
 }  // namespace vergence

@@ -1,5 +1,6 @@
 #include "vergence/image.h"
 
+#include "core/context_state.h"
 #include "core/sizes.h"
 #include "core/view_checks.h"
 
@@ -20,7 +21,14 @@ Strides strides_for(const Shape& shape, ElementType type, bool pitched) {
 
 AnyImage::AnyImage(Context& context, ElementType type, const Shape& shape, const ImageOptions& options) {
   const Strides strides = strides_for(shape, type, options.pitched);
-  buffer_ = context.allocate(strides.batch * shape.batch, options.memory);
+  const std::int64_t bytes = strides.batch * shape.batch;
+  const auto& allocate_result = context.state().allocate_result;
+  if (options.memory == Memory::result && !options.pitched && allocate_result) {
+    buffer_.block_ = allocate_result(type, shape);
+    buffer_.size_ = bytes;
+    buffer_.device_ = context.device();
+  }
+  if (buffer_.data() == nullptr) buffer_ = context.allocate(bytes, options.memory);
   view_ = {static_cast<std::byte*>(buffer_.data()), type, buffer_.device(), shape, strides};
 }
 

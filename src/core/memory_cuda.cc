@@ -44,9 +44,7 @@ class PinnedAllocation final : public Allocation {
 
   bool is_busy() const override {
     const RelaxedCapture relaxed;
-    const cudaError_t status = cudaEventQuery(returned_.get());
-    if (status != cudaErrorNotReady) cuda_check(status, "work on the GPU");
-    return !cuda_succeeded(status);
+    return is_pending(cudaEventQuery(returned_.get()));
   }
 
  private:

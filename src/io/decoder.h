@@ -11,7 +11,7 @@ struct Decoder {
   ImageInfo stored;
   int orientation = 1;  ///< As in EXIF, from 1 to 8.
   /// Fills a host image of the stored type and shape, with contiguous rows, once.
-  std::function<void(MutableImageView)> decode;
+  std::function<void(const Context&, MutableImageView)> decode;
 };
 
 }  // namespace vergence::io

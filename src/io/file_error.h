@@ -22,7 +22,15 @@ Exception write_error(const std::filesystem::path& path, std::string_view cause)
   return Exception(fmt::format("cannot write '{}': {}", path.string(), cause));
 }
 
+inline IoError read_error(const std::filesystem::path& path, std::error_code cause) {
+  return IoError(read_error(path, cause.message()).what(), cause);
+}
+
+inline IoError write_error(const std::filesystem::path& path, std::error_code cause) {
+  return IoError(write_error(path, cause.message()).what(), cause);
+}
+
 /// Why the last system call failed.
-inline std::string system_cause() { return std::generic_category().message(errno); }
+inline std::error_code system_cause() { return {errno, std::generic_category()}; }
 
 }  // namespace vergence::io

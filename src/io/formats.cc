@@ -109,7 +109,7 @@ std::string_view format_name(Format format) {
 Format input_format(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (error) throw read_error(path, error.message());
+  if (error) throw read_error(path, error);
   if (fs::is_directory(status)) throw read_error(path, "it is a folder");
   if (!fs::is_regular_file(status)) throw read_error(path, "it is not a regular file");
 

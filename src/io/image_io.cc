@@ -33,7 +33,7 @@ AnyImage read_image(Context& context, const fs::path& path, const ReadOptions& o
   const io::Decoder decoder = open_image(path, options);
   try {
     AnyImage stored(context, decoder.stored.type, decoder.stored.shape, {.memory = Memory::host});
-    decoder.decode(stored);
+    decoder.decode(context, stored);
     if (decoder.orientation == 1) return stored;
     return clone(context, io::upright_view(stored, decoder.orientation), {.memory = Memory::host});
   } catch (const OutOfMemory& error) {
@@ -71,7 +71,7 @@ void write_image(Context& context, OutputFiles& outputs, const fs::path& path, I
     if (is_netpbm(format)) {
       io::write_netpbm(stream, image);
     } else {
-      io::write_with_vips(stream, path, format, image, options);
+      io::write_with_vips(context, stream, path, format, image, options);
     }
   });
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/interruption.h"
 #include "io/file_error.h"
 #include "io/netpbm.h"
 
@@ -54,8 +55,9 @@ class NetpbmReader {
 
   const ImageInfo& info() const { return info_; }
 
-  void decode(MutableImageView image) {
+  void decode(const Context& context, MutableImageView image) {
     for (std::int64_t position = 0; position < info_.shape.height; ++position) {
+      stop_if_asked(context);
       std::byte* row = image.data + netpbm_row(image, position) * image.strides.row;
       if (bilevel_) {
         read_bilevel_row(row);
@@ -213,7 +215,9 @@ class NetpbmReader {
 
 Decoder open_netpbm(const std::filesystem::path& path) {
   const auto reader = std::make_shared<NetpbmReader>(path);
-  return {.stored = reader->info(), .decode = [reader](MutableImageView image) { reader->decode(image); }};
+  return {.stored = reader->info(), .decode = [reader](const Context& context, MutableImageView image) {
+            reader->decode(context, image);
+          }};
 }
 
 }  // namespace vergence::io

@@ -21,7 +21,7 @@ fs::path resolve(const fs::path& name) {
   if (name.empty()) throw write_error<InvalidArgument>(name, "the name is empty");
   std::error_code error;
   fs::path destination = fs::weakly_canonical(fs::absolute(name), error);
-  if (error) throw write_error(name, error.message());
+  if (error) throw write_error(name, error);
   return destination;
 }
 
@@ -52,7 +52,9 @@ void check_writable(const fs::path& name, const fs::path& destination, const fs:
     if (access(destination.c_str(), W_OK) != 0) throw write_error(name, system_cause());
   }
   if (!fs::is_directory(destination.parent_path(), missing)) {
-    throw write_error(name, fmt::format("there is no folder '{}'", destination.parent_path().string()));
+    const std::string cause = fmt::format("there is no folder '{}'", destination.parent_path().string());
+    throw IoError(write_error(name, cause).what(),
+                  std::make_error_code(std::errc::no_such_file_or_directory));
   }
   // The trial file goes at once, so that a run killed while it works leaves nothing.
   const std::ofstream trial(temporary);
@@ -111,7 +113,7 @@ void OutputFiles::commit() {
     fs::rename(output->temporary, output->destination, error);
     if (!error) continue;
     std::for_each(outputs_.begin(), output, [](const Output& renamed) { discard(renamed.destination); });
-    throw write_error(output->name, error.message());
+    throw write_error(output->name, error);
   }
   outputs_.clear();
 }

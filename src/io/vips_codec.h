@@ -13,7 +13,7 @@ namespace vergence::io {
 Decoder open_with_vips(const std::filesystem::path& path, Format format);
 
 /// Writes a tight host image that `format` can hold. `path` is for messages.
-void write_with_vips(std::ostream& stream, const std::filesystem::path& path, Format format, ImageView image,
-                     const WriteOptions& options);
+void write_with_vips(const Context& context, std::ostream& stream, const std::filesystem::path& path,
+                     Format format, ImageView image, const WriteOptions& options);
 
 }  // namespace vergence::io

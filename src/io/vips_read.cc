@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/interruption.h"
 #include "io/file_error.h"
 #include "io/vips_codec.h"
 #include "io/vips_support.h"
@@ -64,10 +65,11 @@ VipsPointer<VipsImage> load(const fs::path& path, Format format, VipsFailOn fail
 }
 
 /// Pulls rows on the calling thread: libvips' own threads would hang in a forked child.
-bool pull_rows(VipsImage* image, MutableImageView pixels) {
+bool pull_rows(const Context& context, VipsImage* image, MutableImageView pixels) {
   const VipsPointer<VipsRegion> region(vips_region_new(image));
   if (!region) return false;
   for (int top = 0; top < image->Ysize; top += rows_per_request) {
+    stop_if_asked(context);
     const VipsRect rows{0, top, image->Xsize, std::min(rows_per_request, image->Ysize - top)};
     if (vips_region_prepare(region.get(), &rows) != 0) return false;
     for (int y = top; y < top + rows.height; ++y) {
@@ -93,7 +95,7 @@ void check_claimed_size(const fs::path& path, Format format, const Shape& shape)
   if (format == Format::tiff) return;  // Its decoder stops at the first missing strip.
   std::error_code error;
   const std::uintmax_t bytes = fs::file_size(path, error);
-  if (error) throw read_error(path, error.message());
+  if (error) throw read_error(path, error);
   const auto pixels = static_cast<std::uintmax_t>(shape.width * shape.height);
   if (pixels / (format == Format::jpeg ? jpeg_pixels_per_byte : png_pixels_per_byte) <= bytes) return;
   throw read_error(path, fmt::format("the file is cut off or damaged: its header gives {} pixels, but it has "
@@ -101,7 +103,7 @@ void check_claimed_size(const fs::path& path, Format format, const Shape& shape)
                                      to_string(shape), bytes));
 }
 
-void decode(const fs::path& path, Format format, MutableImageView pixels) {
+void decode(const Context& context, const fs::path& path, Format format, MutableImageView pixels) {
   const auto failure_at = [&](VipsFailOn fail_on) {
     return vips_failure([&] {
       const VipsPointer<VipsImage> image = load(path, format, fail_on);
@@ -110,7 +112,7 @@ void decode(const fs::path& path, Format format, MutableImageView pixels) {
       if (info.type != pixels.type || info.shape != pixels.shape) {
         throw read_error(path, "the file changed while it was read");
       }
-      return pull_rows(image.get(), pixels);
+      return pull_rows(context, image.get(), pixels);
     });
   };
   std::optional<std::string> failure = failure_at(VIPS_FAIL_ON_WARNING);
@@ -136,7 +138,9 @@ Decoder open_with_vips(const fs::path& path, Format format) {
   check_claimed_size(path, format, stored.shape);
   const int orientation = integer_field(image.get(), VIPS_META_ORIENTATION, 1);
   return {stored, orientation >= 1 && orientation <= 8 ? orientation : 1,
-          [path, format](MutableImageView pixels) { decode(path, format, pixels); }};
+          [path, format](const Context& context, MutableImageView pixels) {
+            decode(context, path, format, pixels);
+          }};
 }
 
 }  // namespace vergence::io

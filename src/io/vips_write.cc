@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "core/interruption.h"
 #include "io/file_error.h"
 #include "io/vips_codec.h"
 #include "io/vips_support.h"
@@ -42,6 +43,18 @@ VipsPointer<VipsImage> wrap(ImageView image) {
   return wrapped;
 }
 
+struct Watch {
+  const Context* context;
+  bool stopped = false;
+};
+
+/// libvips calls this between strips, on the thread that waits for the saver.
+void kill_if_asked(VipsImage* /*watched*/, VipsProgress* progress, Watch* watch) {
+  if (!should_stop(*watch->context)) return;
+  watch->stopped = true;
+  vips_image_set_kill(progress->im, TRUE);
+}
+
 int encode(VipsImage* image, Format format, const WriteOptions& options, void** bytes, std::size_t* size) {
   if (format == Format::jpeg) return vips_jpegsave_buffer(image, bytes, size, "Q", options.quality, nullptr);
   if (format == Format::png) return vips_pngsave_buffer(image, bytes, size, nullptr);
@@ -51,15 +64,21 @@ int encode(VipsImage* image, Format format, const WriteOptions& options, void** 
 
 }  // namespace
 
-void write_with_vips(std::ostream& stream, const std::filesystem::path& path, Format format, ImageView image,
-                     const WriteOptions& options) {
+void write_with_vips(const Context& context, std::ostream& stream, const std::filesystem::path& path,
+                     Format format, ImageView image, const WriteOptions& options) {
   check_not_forked(path);
   // Encoding to memory leaves all writing, and so the report of a full disk, to the caller's stream.
   void* bytes = nullptr;
   std::size_t size = 0;
   const auto failure = vips_failure([&] {
     const VipsPointer<VipsImage> wrapped = wrap(image);
-    return wrapped && encode(wrapped.get(), format, options, &bytes, &size) == 0;
+    if (!wrapped) return false;
+    Watch watch{&context};
+    vips_image_set_progress(wrapped.get(), TRUE);
+    g_signal_connect(wrapped.get(), "eval", G_CALLBACK(kill_if_asked), &watch);
+    const bool encoded = encode(wrapped.get(), format, options, &bytes, &size) == 0;
+    if (!encoded && watch.stopped) throw write_error<Interrupted>(path, "the call was stopped");
+    return encoded;
   });
   if (failure) throw write_error(path, *failure);
   const std::unique_ptr<void, decltype(&g_free)> owner(bytes, g_free);

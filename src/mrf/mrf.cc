@@ -92,8 +92,8 @@ MrfResult solve_mrf(Context& context, ImageView costs, ImageView right, ImageVie
   run(context, ImportCosts{working.grid(), problem, faulty.data()});
   run(context, ImportWeights{problem, working.grid(), faulty.data()});
 
-  Image<std::int32_t> labels(context, {shape.width, shape.height});
-  Image<float> beliefs(context, shape);
+  Image<std::int32_t> labels(context, {shape.width, shape.height}, {Memory::result});
+  Image<float> beliefs(context, shape, {Memory::result});
   const ReadOut read_out{working.grid(), {}, problem.labels, labels.data(), beliefs.data()};
   (options.schedule == MrfSchedule::multiscale ? solve_multiscale : solve_tree_reweighted)(context, options,
                                                                                            read_out);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <variant>
 
+#include "core/interruption.h"
 #include "mrf/scalar_stages.h"
 #include "vergence/context.h"
 
@@ -93,7 +94,10 @@ void run_on_gpu(Context& context, const Sweep& sweep);
 template <class Stage>
 void run(Context& context, const Stage& stage) {
   if constexpr (VERGENCE_WITH_CUDA) {
-    if (context.device().is_cuda()) return run_on_gpu(context, stage);
+    if (context.device().is_cuda()) {
+      stop_if_asked(context);  // Launches block once the GPU's queue is full.
+      return run_on_gpu(context, stage);
+    }
   }
   run_on_cpu(context, stage);
 }

@@ -79,9 +79,13 @@ class Pipeline {
 
 }  // namespace
 
-StereoResult match_pair(Context& context, const std::array<Picture, 2>& pictures, const Job& job) {
+StereoResult match_pair(Context& context, const std::array<Picture, 2>& pictures, const Job& job,
+                        Memory memory) {
   const Shape shape{job.width, job.height};
-  StereoResult result{{context, shape}, {context, shape}, job.min_disparity, job.min_disparity + job.labels};
+  StereoResult result{{context, shape, {memory}},
+                      {context, shape, {memory}},
+                      job.min_disparity,
+                      job.min_disparity + job.labels};
   Pipeline pipeline(context, job);
   pipeline.describe(pictures);
   const int finest = job.refine ? fine : coarse;

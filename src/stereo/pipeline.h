@@ -17,7 +17,8 @@ inline Picture picture_of(const ImageView& view) {
 }
 
 /// Runs or queues every stage, for the left and the right picture.
-StereoResult match_pair(Context& context, const std::array<Picture, 2>& pictures, const Job& job);
+StereoResult match_pair(Context& context, const std::array<Picture, 2>& pictures, const Job& job,
+                        Memory memory = Memory::result);
 
 /// The memory that `match_pair` takes, its result included.
 std::int64_t bytes_to_match(const Context& context, const Job& job);

@@ -84,7 +84,7 @@ StereoResult match_small_copies(Context& context, const std::array<Picture, 2>& 
         ShrinkPicture{pictures[side], probe.factor, band_rows, probe.band_step, plane_of(storage[side])});
     small[side] = picture_of(storage[side]);
   }
-  return match_pair(context, small, probe.job);
+  return match_pair(context, small, probe.job, Memory::device);
 }
 
 }  // namespace

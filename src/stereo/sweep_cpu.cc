@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "core/interruption.h"
 #include "core/lanes.h"
 #include "core/parallel_for.h"
 #include "mrf/messages_math.h"
@@ -121,6 +122,7 @@ void stereo_stages::Cpu::run(const Context& context, const Sweep& stage) {
   parallel_for(
       context, std::min(concurrency(context), layout.groups), [&](std::int64_t worker, std::int64_t /*end*/) {
         for (int group = next_group++; group < layout.groups; group = next_group++) {
+          stop_if_asked(context);
           const int first = group * layout.lines;
           const int lines = std::min(layout.lines, stage.lines() - first);
           HWY_DYNAMIC_DISPATCH(sweep_lines)(stage, first, lines, stage.scratch + worker * layout.bytes);

@@ -47,5 +47,26 @@ TEST(ParallelFor, PassesAnExceptionOn) {
               throws<InvalidArgument>("the last item"));
 }
 
+TEST(ParallelFor, StopsSoonAfterItIsAsked) {
+  for (const int threads : {1, 2}) {
+    std::atomic<std::int64_t> done = 0;
+    const Context context({.threads = threads, .should_stop = [&] { return done > 0; }});
+    const auto count = [&](std::int64_t begin, std::int64_t end) { done += end - begin; };
+    EXPECT_THAT([&] { parallel_for(context, 64'000, count); }, throws<Interrupted>("stopped"));
+    EXPECT_LE(done, 4'000);
+  }
+}
+
+TEST(ParallelForDeathTest, UsesOneThreadInAForkedChild) {
+  const Context context({.threads = 2});
+  const auto count = [&] {
+    std::atomic<std::int64_t> done = 0;
+    parallel_for(context, 100, [&](std::int64_t begin, std::int64_t end) { done += end - begin; });
+    return done.load();
+  };
+  ASSERT_EQ(count(), 100);
+  EXPECT_EXIT(std::_Exit(count() == 100 ? concurrency(context) : 0), ::testing::ExitedWithCode(1), "");
+}
+
 }  // namespace
 }  // namespace vergence::test

@@ -7,6 +7,7 @@
 
 #include "bytes.h"
 #include "core/require_memory.h"
+#include "core/stream_mark.h"
 #include "core/upload.h"
 #include "support/cuda_graph.h"
 #include "support/device_test.h"
@@ -207,6 +208,34 @@ TEST_F(Graphs, AreCapturedWhileAnotherThreadWorks) {
   });
   graph.replay();
   EXPECT_TRUE(read(context(), output) == reversed(bytes));
+}
+
+TEST_F(Streams, AWaitCanBeStopped) {
+  std::atomic<bool> stop = false;
+  Context context({.device = Device::cuda(), .should_stop = [&] { return stop.load(); }});
+  const Buffer buffer = context.allocate(size);
+  queue_fill(context, buffer, 4);
+  {
+    const Gate gate(context.stream());
+    stop = true;
+    EXPECT_THROW(context.synchronize(), Interrupted);
+    EXPECT_THROW(read(context, buffer), Interrupted);
+  }
+  stop = false;
+  EXPECT_TRUE(read(context, buffer) == Bytes(size, 4));
+}
+
+TEST_F(Streams, AMarkIsReachedAfterTheWorkBeforeIt) {
+  const OwnedStream other = make_stream();
+  StreamMark mark(context());
+  {
+    const Gate gate(context().stream());
+    mark.set(context());
+    mark.hold_back(other.get());
+    EXPECT_FALSE(mark.is_reached());
+    EXPECT_TRUE(is_pending(cudaStreamQuery(other.get())));
+  }
+  EXPECT_TRUE(mark.is_reached());
 }
 
 }  // namespace

@@ -177,5 +177,18 @@ TEST_F(GpuRoundTrip, WritesFromTheDeviceAndReadsToTheHost) {
   EXPECT_EQ(values_of<float>(image), values);
 }
 
+TEST_F(RoundTrip, StoppingLeavesNoFile) {
+  Context stopping({.should_stop = [] { return true; }});
+  const AnyImage image = noise(u8, {700, 900, 3});
+  for (const char* name : {"a.png", "a.jpg", "a.tif"}) {
+    EXPECT_THROW(write_image(stopping, folder / name, image), Interrupted) << name;
+    EXPECT_EQ(names_in_folder(), Names{});
+  }
+  for (const char* name : {"a.png", "a.jpg", "a.tif", "a.ppm"}) {
+    write_image(context, folder / name, image);
+    EXPECT_THROW(read_image(stopping, folder / name), Interrupted) << name;
+  }
+}
+
 }  // namespace
 }  // namespace vergence::test
