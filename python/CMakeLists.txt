@@ -5,7 +5,21 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind 3 CONFIG REQUIRED)
 
 nanobind_add_module(_native STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-  src/module.cc)
+  src/arguments.cc
+  src/borrowed.cc
+  src/call.cc
+  src/contexts.cc
+  src/dlpack.cc
+  src/errors.cc
+  src/exported.cc
+  src/files.cc
+  src/forks.cc
+  src/framework.cc
+  src/module.cc
+  src/mrf.cc
+  src/stereo.cc
+  src/system.cc
+  src/without_gil.cc)
 target_link_libraries(_native PRIVATE vergence::io vergence_build_settings)
 
 # With PYTHONPATH=build/python, the package runs from the build tree.

@@ -1,10 +1,16 @@
-#include <nanobind/nanobind.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
-
-#include "vergence/device.h"
+#include "bindings.h"
+#include "forks.h"
 
 NB_MODULE(_native, module) {
-  module.def("version", &vergence::version);
-  module.def("simd_target", &vergence::simd_target);
+  using namespace vergence::python;
+  // Daemon threads and queued GPU work may rightly hold objects when the interpreter exits.
+  nb::set_leak_warnings(false);
+  watch_for_forks();
+  bind_errors(module);
+  bind_contexts(module);
+  bind_exports(module);
+  bind_files(module);
+  bind_mrf(module);
+  bind_stereo(module);
+  bind_system(module);
 }

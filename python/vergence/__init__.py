@@ -1,6 +1,57 @@
-"""Photographs to depth, on the caller's arrays."""
+"""Photographs to depth, on the caller's NumPy, PyTorch, CuPy or JAX arrays.
 
-from vergence._native import simd_target, version
+Results come back in the same library and on the same device, and are the same bytes on a CPU and a GPU.
 
-__all__ = ["simd_target"]
-__version__: str = version()
+>>> import numpy as np
+>>> import vergence as vg
+>>> scene = np.random.default_rng(0).integers(0, 256, (48, 72), dtype=np.uint8)
+>>> result = vg.stereo(scene[:, :64], scene[:, 8:], max_disparity=16)
+>>> round(float(np.median(result.disparity)))
+8
+"""
+
+from vergence import _native
+from vergence._files import ImageInfo, read_image, read_image_info, write_image
+from vergence._mrf import MrfResult, solve_mrf
+from vergence._native import DeviceError
+from vergence._stereo import StereoResult, disparity_preview, stereo
+from vergence._system import (
+    GpuInfo,
+    MemoryUsage,
+    SelfTestResult,
+    empty_cache,
+    get_num_threads,
+    list_gpus,
+    memory_usage,
+    self_test,
+    set_num_threads,
+    simd_target,
+)
+
+__all__ = [
+    "DeviceError",
+    "GpuInfo",
+    "ImageInfo",
+    "MemoryUsage",
+    "MrfResult",
+    "SelfTestResult",
+    "StereoResult",
+    "disparity_preview",
+    "empty_cache",
+    "get_num_threads",
+    "list_gpus",
+    "memory_usage",
+    "read_image",
+    "read_image_info",
+    "self_test",
+    "set_num_threads",
+    "simd_target",
+    "solve_mrf",
+    "stereo",
+    "write_image",
+]
+__version__: str = _native.version()
+
+# Pickles name a class by its module, and only the public name is sure to last.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,70 @@
+#include "arguments.h"
+
+#include <fmt/ranges.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string_view.h>
+
+#include <limits>
+
+namespace vergence::python {
+
+void Argument::refuse_type(std::string_view accepted) const {
+  PyErr_Clear();
+  if (value.is_none()) refuse<InvalidType>("is None, but must be {}", accepted);
+  refuse<InvalidType>("is of type {}, but must be {}", text_of(nb::inst_name(value)), accepted);
+}
+
+std::string list_of(const std::vector<std::string>& alternatives) {
+  if (alternatives.size() == 1) return alternatives.front();
+  return fmt::format("{} or {}", fmt::join(alternatives.begin(), alternatives.end() - 1, ", "),
+                     alternatives.back());
+}
+
+std::string text_of(nb::handle value) { return nb::str(value).c_str(); }
+
+int to_int(const Argument& argument) {
+  const nb::object index = nb::steal(PyNumber_Index(argument.value.ptr()));
+  if (!index) argument.refuse_type("an integer");
+  int value = 0;
+  if (!nb::try_cast(index, value)) {
+    argument.refuse("is {}, but must be from {} to {}", text_of(index), std::numeric_limits<int>::min(),
+                    std::numeric_limits<int>::max());
+  }
+  return value;
+}
+
+float to_float(const Argument& argument) {
+  float value = 0;
+  if (!nb::try_cast(argument.value, value)) argument.refuse_type("a number");
+  return value;
+}
+
+bool to_bool(const Argument& argument) {
+  const int truth = PyObject_IsTrue(argument.value.ptr());
+  if (truth < 0) argument.refuse_type("True or False");
+  return truth != 0;
+}
+
+std::string_view to_text(const Argument& argument) {
+  std::string_view text;
+  if (!nb::try_cast(argument.value, text)) argument.refuse_type("a string");
+  return text;
+}
+
+std::filesystem::path to_path(const Argument& argument) {
+  const nb::object name = nb::steal(PyOS_FSPath(argument.value.ptr()));
+  if (!name) argument.refuse_type("a str, bytes or os.PathLike");
+  std::filesystem::path path;
+  if (!nb::try_cast(name, path)) argument.refuse("is {}, which cannot name a file", nb::repr(name).c_str());
+  return path;
+}
+
+Device to_device(const Argument& argument) {
+  try {
+    return parse_device(text_of(argument.value));
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(fmt::format("{}: {}", argument.operation, error.what()));
+  }
+}
+
+}  // namespace vergence::python

@@ -1,0 +1,59 @@
+// Options, converted with messages that name them. nanobind's own would list the signature instead.
+#pragma once
+
+#include <fmt/format.h>
+#include <nanobind/nanobind.h>
+
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "vergence/device.h"
+#include "vergence/error.h"
+
+namespace vergence::python {
+
+namespace nb = nanobind;
+
+/// A value that the caller gave, and where.
+struct Argument {
+  std::string_view operation;
+  std::string_view name;
+  nb::handle value;
+
+  /// Throws "<operation>: <name> <complaint>".
+  template <class Exception = InvalidArgument, class... Values>
+  [[noreturn]] void refuse(fmt::format_string<Values...> complaint, Values&&... values) const {
+    throw Exception(
+        fmt::format("{}: {} {}", operation, name, fmt::format(complaint, std::forward<Values>(values)...)));
+  }
+  [[noreturn]] void refuse_type(std::string_view accepted) const;
+};
+
+/// Such as "a, b or c".
+std::string list_of(const std::vector<std::string>& alternatives);
+std::string text_of(nb::handle value);
+
+int to_int(const Argument& argument);
+float to_float(const Argument& argument);
+bool to_bool(const Argument& argument);
+std::string_view to_text(const Argument& argument);
+std::filesystem::path to_path(const Argument& argument);
+/// From a name, or anything that prints as one, as a `torch.device` does.
+Device to_device(const Argument& argument);
+
+template <class Enum>
+Enum to_choice(const Argument& argument, std::initializer_list<std::pair<std::string_view, Enum>> choices) {
+  const std::string_view given = to_text(argument);
+  for (const auto& [name, choice] : choices) {
+    if (name == given) return choice;
+  }
+  std::vector<std::string> names;
+  for (const auto& choice : choices) names.push_back(fmt::format("'{}'", choice.first));
+  argument.refuse("is '{}', but must be {}", given, list_of(names));
+}
+
+}  // namespace vergence::python

@@ -1,0 +1,41 @@
+// The caller's arrays, as views.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "core/function_ref.h"
+#include "framework.h"
+
+namespace vergence::python {
+
+/// What an operation takes.
+struct Accepted {
+  std::span<const ElementType> types;
+  int least_rank;
+  int most_rank;
+  std::int64_t most_channels;
+  std::string_view shapes;  ///< For messages, such as "(H, W)".
+};
+
+inline constexpr std::string_view picture_shapes = "(H, W), or (H, W, C) with C up to 4";
+inline constexpr std::array only_float{ElementType::f32};
+inline constexpr Accepted float_map{only_float, 2, 2, 1, "(H, W)"};
+
+struct Borrowed {
+  nb::object keeper;  ///< The memory stays valid while this lives.
+  MutableImageView view;
+  bool writable = true;
+};
+
+/// The stream on which the work on a GPU will run.
+using StreamOn = FunctionRef<CUstream_st*(Device)>;
+
+/// Views an array without a copy, unless its bytes are swapped. On a GPU it is ready on `stream_on`'s stream.
+/// `is_current` says that this is its own library's current stream.
+Borrowed borrow(const Argument& array, const Framework& framework, const Accepted& accepted, bool is_current,
+                StreamOn stream_on);
+
+}  // namespace vergence::python

@@ -1,0 +1,166 @@
+#include "call.h"
+
+#include <algorithm>
+
+#include "core/overlap.h"
+#include "core/rows.h"
+#include "exported.h"
+
+namespace vergence::python {
+namespace {
+
+constexpr std::size_t usual_arrays = 4;
+
+Place current_place(const Framework& framework, Device gpu) {
+  Place place{gpu, nullptr};
+  if (framework.exchange != nullptr) {
+    if (framework.exchange->current_stream(nb::device::cuda::value, gpu.index, &*place.stream) != 0) {
+      throw nb::python_error();
+    }
+  } else if (!framework.current_stream.is_none()) {
+    const nb::object current = framework.current_stream(gpu.index);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes streams as numbers.
+    place.stream = reinterpret_cast<CUstream_st*>(nb::cast<std::uintptr_t>(current[0]));
+    place.stream_owner = current[1];
+  }
+  return place;
+}
+
+/// What `ContextOptions::allocate_result` asks for.
+bool can_hold_a_result(const ImageView& view) {
+  return has_plain_rows(view) && reinterpret_cast<std::uintptr_t>(view.data) % 16 == 0 &&
+         view.strides.row == detail::interleaved_strides(view.shape, view.type, 0).row;
+}
+
+Accepted exactly(const ElementType& type, const Shape& shape) {
+  const int rank = shape.channels == 1 ? 2 : 3;
+  return {{&type, 1}, rank, rank, shape.channels, rank == 2 ? "(H, W)" : "(H, W, C)"};
+}
+
+}  // namespace
+
+Call::Call(std::string_view operation, const Place& place) : operation_(operation), place_(place) {}
+
+Call::~Call() {
+  try {
+    // Work may be queued even after an exception.
+    if (lease_) lease_->hold(std::move(held_));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the GPU has failed, and runs nothing.
+  }
+}
+
+void Call::settle(Device device) {
+  array_device_ = device;
+  place_ = device.is_cuda() ? current_place(*framework_, device) : Place{device};
+  if (wanted_device_.is_none()) return;
+  const Argument wanted = argument("device", wanted_device_);
+  const Device named = to_device(wanted);
+  if (!device.is_cuda()) {
+    place_.device = named;
+  } else if (named != device && text_of(wanted_device_) != "cuda") {
+    wanted.refuse("is {0}, but {1} is on {2}; arrays on a GPU are worked on there, so give {2} or None",
+                  to_string(named), first_name_, to_string(device));
+  }
+}
+
+Borrowed Call::borrow_beside_first(const Argument& array, const Accepted& accepted) {
+  const Framework& framework = framework_of(array);
+  if (framework_ == nullptr) {
+    framework_ = &framework;
+    first_name_ = array.name;
+    held_.reserve(usual_arrays);
+    inputs_.reserve(usual_arrays);
+  }
+  const auto arrive_on = [&](Device device) {
+    if (!array_device_) settle(device);
+    if (device != *array_device_) {
+      array.refuse("is on {}, but must be on {}, as {} is", to_string(device), to_string(*array_device_),
+                   first_name_);
+    }
+    return place_.stream.value_or(nullptr);
+  };
+  Borrowed borrowed = borrow(array, framework, accepted, framework.kind == framework_->kind, arrive_on);
+  arrive_on(borrowed.view.device);
+  held_.push_back(std::move(borrowed.keeper));
+  return borrowed;
+}
+
+ImageView Call::input(std::string_view name, nb::handle array, const Accepted& accepted) {
+  const ImageView view = borrow_beside_first(argument(name, array), accepted).view;
+  return inputs_.emplace_back(view);
+}
+
+Output Call::output(ElementType type, const Shape& shape) {
+  if (!array_device_->is_cuda() || framework_->empty.is_none()) return {};
+  const nb::object array = framework_->empty(array_shape(shape), dtype_name(type), place_.device.index);
+  const auto stream = [&](Device /*device*/) { return *place_.stream; };
+  const MutableImageView view =
+      borrow(argument("a result", array), *framework_, exactly(type, shape), true, stream).view;
+  result_memory_.push_back(view);
+  return {array, view};
+}
+
+Output Call::output(ElementType type, const Shape& shape, std::string_view name, nb::handle array) {
+  const Argument out = argument(name, array);
+  const Borrowed borrowed = borrow_beside_first(out, exactly(type, shape));
+  const MutableImageView& view = borrowed.view;
+  if (view.shape != shape) {
+    out.refuse("has shape {}, but must be {}", text_of(array_shape(view.shape)), text_of(array_shape(shape)));
+  }
+  if (!borrowed.writable) out.refuse("is read-only or byte-swapped, but must be a writable, native array");
+  const auto overlaps = [&](const ImageView& other) { return overlap(view, other); };
+  if (overlaps_itself(view) || std::ranges::any_of(callers_outputs_, overlaps)) {
+    out.refuse("shares memory with itself or with another output, but each value needs a place of its own");
+  }
+  callers_outputs_.push_back(view);
+  const bool is_direct =
+      view.device == place_.device && can_hold_a_result(view) && std::ranges::none_of(inputs_, overlaps);
+  result_memory_.push_back(is_direct ? view : MutableImageView{});
+  return {nb::borrow(array), view};
+}
+
+void Call::run_once(FunctionRef<void(Context&)> work) {
+  Slot& slot = lease_->slot();
+  slot.result_memory.assign(result_memory_.begin(), result_memory_.end());
+  WithoutGil released;
+  slot.running = &released;
+  try {
+    work(*slot.context);
+  } catch (const Error&) {
+    released.raise_if_interrupted();
+    throw;
+  }
+  released.raise_if_interrupted();
+}
+
+void Call::run(FunctionRef<void(Context&)> work) {
+  lease_.emplace(place_);
+  try {
+    run_once(work);
+  } catch (const OutOfMemory&) {
+    if constexpr (VERGENCE_WITH_CUDA) {
+      if (place_.stream && is_capturing(*lease_->slot().context)) throw;
+    }
+    empty_caches();
+    if (place_.stream && framework_ != nullptr && !framework_->free_cache.is_none()) framework_->free_cache();
+    run_once(work);
+  }
+}
+
+void Call::deliver(AnyImage image, Output& output) const {
+  Context& context = *lease_->slot().context;
+  if (output.view) {
+    if (image.view().data != output.view->data) copy(context, image, *output.view);
+  } else if (image.device() == *array_device_) {
+    output.image = std::move(image);
+  } else {
+    output.image = clone(context, image, {array_device_->is_cuda() ? Memory::device : Memory::host});
+  }
+}
+
+nb::object Call::finish(Output& output) const {
+  if (output.array) return output.array;
+  return export_to(*framework_, *lease_->slot().context, std::move(output.image));
+}
+
+}  // namespace vergence::python

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "borrowed.h"
+#include "contexts.h"
+#include "vergence/image.h"
+
+namespace vergence::python {
+
+/// An image on its way to the caller.
+struct Output {
+  nb::object array{};                    ///< The array that it goes into, if that exists before the work.
+  std::optional<MutableImageView> view;  ///< Of that array.
+  AnyImage image{};                      ///< Otherwise, the memory that an array will be made of.
+};
+
+/// One call from Python. Its first input decides the library and the device of its results, and the stream.
+/// It is used in this order: the inputs, the outputs, `run`, and `finish` for each output.
+class Call {
+ public:
+  /// `device` is None, or where the caller wants host arrays to be worked on.
+  explicit Call(std::string_view operation, nb::handle device = nb::handle(Py_None))
+      : operation_(operation), wanted_device_(device) {}
+  /// For a call without inputs.
+  Call(std::string_view operation, const Place& place);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  Argument argument(std::string_view name, nb::handle value) const { return {operation_, name, value}; }
+  const Place& place() const { return place_; }
+
+  ImageView input(std::string_view name, nb::handle array, const Accepted& accepted);
+
+  /// An image of the operation's result. Declare them in the order in which it allocates them.
+  Output output(ElementType type, const Shape& shape);
+  /// The same, into the caller's array.
+  Output output(ElementType type, const Shape& shape, std::string_view name, nb::handle array);
+
+  /// Runs `work` without the GIL, and once more if emptying the caches could make room for it.
+  void run(FunctionRef<void(Context&)> work);
+  /// Within `work`: hands over an image that the operation has made.
+  void deliver(AnyImage image, Output& output) const;
+
+  nb::object finish(Output& output) const;
+
+ private:
+  Borrowed borrow_beside_first(const Argument& array, const Accepted& accepted);
+  void settle(Device device);
+  void run_once(FunctionRef<void(Context&)> work);
+
+  std::string_view operation_;
+  nb::handle wanted_device_;
+  std::string_view first_name_;
+  const Framework* framework_ = nullptr;
+  std::optional<Device> array_device_;
+  Place place_;
+  std::vector<nb::object> held_;
+  std::vector<ImageView> inputs_;
+  std::vector<ImageView> callers_outputs_;
+  std::vector<MutableImageView> result_memory_;
+  std::optional<Lease> lease_;
+};
+
+}  // namespace vergence::python

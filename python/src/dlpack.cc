@@ -1,0 +1,51 @@
+#include "dlpack.h"
+
+#include <algorithm>
+#include <array>
+
+namespace vergence::python {
+namespace {
+
+struct Spelling {
+  ElementType type;
+  nb::dlpack::dtype dtype;
+  const char* name;
+};
+
+template <class T>
+constexpr Spelling spell(const char* name) {
+  return {element_type_of<T>(), nb::dtype<T>(), name};
+}
+
+constexpr std::array spellings{spell<std::uint8_t>("uint8"),   spell<std::uint16_t>("uint16"),
+                               spell<std::int16_t>("int16"),   spell<std::int32_t>("int32"),
+                               spell<std::uint32_t>("uint32"), spell<std::int64_t>("int64"),
+                               spell<float>("float32"),        spell<double>("float64")};
+
+const Spelling& spelling_of(ElementType type) { return *std::ranges::find(spellings, type, &Spelling::type); }
+
+}  // namespace
+
+const char* dtype_name(ElementType type) { return spelling_of(type).name; }
+
+nb::dlpack::dtype dlpack::dtype_of(ElementType type) { return spelling_of(type).dtype; }
+
+std::optional<ElementType> dlpack::element_type_of(nb::dlpack::dtype dtype) {
+  const auto* found = std::ranges::find(spellings, dtype, &Spelling::dtype);
+  return found == spellings.end() ? std::nullopt : std::optional(found->type);
+}
+
+std::optional<Device> dlpack::device_of(nb::dlpack::device device) {
+  switch (device.device_type) {
+    case nb::device::cpu::value:
+    case nb::device::cuda_host::value:
+      return Device::cpu();
+    case nb::device::cuda::value:
+    case nb::device::cuda_managed::value:
+      return Device::cuda(device.device_id);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace vergence::python

@@ -1,0 +1,18 @@
+// The library's images, as the caller's arrays.
+#pragma once
+
+#include "framework.h"
+#include "vergence/image.h"
+
+namespace vergence::python {
+
+/// (H, W) for one channel, and otherwise (H, W, C).
+nb::tuple array_shape(const Shape& shape);
+
+/// An array that owns `image`, which is tight and on the host.
+nb::object export_to_numpy(AnyImage image);
+
+/// An array that owns `image`, which is tight. On a GPU, its content is what `context` has queued.
+nb::object export_to(const Framework& framework, const Context& context, AnyImage image);
+
+}  // namespace vergence::python

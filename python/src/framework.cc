@@ -1,0 +1,46 @@
+#include "framework.h"
+
+#include <unordered_map>
+
+namespace vergence::python {
+namespace {
+
+const dlpack::Exchange* exchange_of(nb::handle type) {
+  constexpr const char* name = "dlpack_exchange_api";
+  const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
+  const auto* exchange = static_cast<const dlpack::Exchange*>(PyCapsule_GetPointer(capsule.ptr(), name));
+  while (exchange != nullptr && exchange->version.major != dlpack::Version().major)
+    exchange = exchange->older;
+  return exchange != nullptr && exchange->view != nullptr ? exchange : nullptr;
+}
+
+Framework describe(const Argument& array) {
+  using enum Framework::Kind;
+  const nb::object entry = nb::module_::import_("vergence._frameworks").attr("of")(array.value.type());
+  if (nb::isinstance<nb::str>(entry)) array.refuse_type(text_of(entry));
+  const nb::object name = entry.attr("name");
+  const auto kind = to_choice<Framework::Kind>(
+      {array.operation, "the framework", name},
+      {{"numpy", numpy}, {"torch", torch}, {"cupy", cupy}, {"jax", jax}, {"other", other}});
+  // Another library's table may name a stream that its arrays are not ready on.
+  return {kind,
+          kind == torch ? exchange_of(array.value.type()) : nullptr,
+          entry.attr("from_dlpack"),
+          entry.attr("current_stream"),
+          entry.attr("empty"),
+          entry.attr("free_cache")};
+}
+
+}  // namespace
+
+const Framework& framework_of(const Argument& array) {
+  // Never destroyed, because the interpreter is gone by then. The GIL guards it.
+  static auto& by_type = *new std::unordered_map<PyObject*, Framework>;
+  const nb::handle type = array.value.type();
+  if (const auto known = by_type.find(type.ptr()); known != by_type.end()) return known->second;
+  Framework framework = describe(array);
+  return by_type.try_emplace(type.inc_ref().ptr(), std::move(framework)).first->second;
+}
+
+}  // namespace vergence::python

@@ -1,0 +1,25 @@
+"""How arrays are typed and printed."""
+
+from typing import Any, Protocol, TypeVar
+
+_HOST_DEVICE_TYPES = (1, 3)  # DLPack's numbers for ordinary and pinned memory.
+
+
+class Array(Protocol):
+    """A NumPy, PyTorch, CuPy or JAX array, or any other that DLPack can share."""
+
+    def __dlpack_device__(self) -> Any: ...
+
+
+ArrayT = TypeVar("ArrayT", bound=Array)
+
+
+def outline(array: Any) -> str:
+    """Such as `<torch float32 (480, 640) on cuda:0>`. It does not wait for a GPU."""
+    if not hasattr(array, "dtype"):
+        return repr(array)
+    library = type(array).__module__.partition(".")[0].removesuffix("lib")
+    dtype = str(array.dtype).rpartition(".")[2]
+    device_type, index = array.__dlpack_device__()
+    device = "cpu" if device_type in _HOST_DEVICE_TYPES else f"cuda:{index}"
+    return f"<{library} {dtype} {tuple(array.shape)} on {device}>"
