@@ -7,8 +7,6 @@ target_link_libraries(vergence_build_settings INTERFACE vergence_highway fmt::fm
 
 # Only explicit multiply-adds are fused, so that both devices round alike.
 set(cxx_flags -ffp-contract=off -Wall -Wextra)
-# A parent project often has no build type, and unoptimised vector code is too slow to use.
-list(APPEND cxx_flags $<$<CONFIG:>:-O3>)
 # CMake 3.25 and older do not know C++20 for CUDA.
 set(cuda_flags -std=c++20 -fmad=false --expt-relaxed-constexpr --extended-lambda -lineinfo
                -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
@@ -22,6 +20,8 @@ if(VERGENCE_SANITIZE)
 endif()
 target_compile_options(vergence_build_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+# A parent project often has no build type, and unoptimised vector code is too slow to use.
+target_compile_options(vergence_build_settings INTERFACE "$<$<CONFIG:>:-O3;-DNDEBUG>")
 
 if(VERGENCE_WITH_CUDA)
   target_include_directories(vergence_build_settings SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})

@@ -30,3 +30,5 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/vergenc
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/vergence/${module} ${package}/${module} SYMBOLIC)
 endforeach()
+
+include(install.cmake)

@@ -1,4 +1,4 @@
-"""What differs between the array libraries. None is imported here: a caller who has its array has loaded it."""
+"""What differs between the array libraries. None is imported here: its array shows that it is loaded."""
 
 import sys
 from collections.abc import Callable
