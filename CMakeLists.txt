@@ -35,6 +35,11 @@ add_library(vergence::vergence ALIAS vergence)
 target_include_directories(vergence PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(vergence PUBLIC cxx_std_20)
 target_link_libraries(vergence PRIVATE $<BUILD_INTERFACE:vergence_build_settings> ${highway_library} fmt::fmt TBB::tbb)
+if(BUILD_SHARED_LIBS)
+  # Calls within the library go straight to their target, as in a static build.
+  target_compile_options(vergence PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+  target_link_options(vergence PRIVATE LINKER:-Bsymbolic-functions)
+endif()
 if(VERGENCE_WITH_CUDA)
   # Only this library calls the CUDA runtime. A shared build hides it, so that it cannot mix with a host's own.
   target_link_libraries(vergence PRIVATE $<BUILD_INTERFACE:CUDA::cudart_static>)

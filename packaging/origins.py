@@ -81,11 +81,10 @@ def from_slim_vips(files: set[Path], folder: Path) -> Claims:
     yield debian_component("vips", version, debian / "copyright"), owned
 
 
-def from_nanobind(files: set[Path]) -> Claims:
-    package = distribution("nanobind")
-    notice = package.read_text("licenses/LICENSE") or ""
-    owned = files & {Path(path.locate()).resolve() for path in package.files or []}
-    yield Component("nanobind", package.version, "BSD-3-Clause", "", notice), owned
+def from_pypi(files: set[Path], name: str, notice_file: str, licence: str) -> Claims:
+    package = distribution(name)
+    owned = files & {Path(str(path.locate())).resolve() for path in package.files or []}
+    yield Component(name, package.version, licence, "", package.read_text(notice_file) or ""), owned
 
 
 def from_headers(files: set[Path], name: str, folder: str, licence: str) -> Claims:

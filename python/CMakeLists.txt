@@ -1,10 +1,10 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy
   OPTIONAL_COMPONENTS ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind 3 CONFIG REQUIRED)
 
-nanobind_add_module(_native STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
+nanobind_add_module(_native STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/arguments.cc
   src/borrowed.cc
   src/call.cc
@@ -17,10 +17,12 @@ nanobind_add_module(_native STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   src/framework.cc
   src/module.cc
   src/mrf.cc
+  src/numpy_arrays.cc
   src/stereo.cc
   src/system.cc
   src/without_gil.cc)
 target_link_libraries(_native PRIVATE vergence::io vergence_build_settings)
+target_include_directories(_native SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 
 # With PYTHONPATH=build/python, the package runs from the build tree.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/vergence)

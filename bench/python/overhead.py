@@ -19,8 +19,9 @@ import numpy as np
 import vergence as vg
 
 SECONDS_PER_ROW = 1.5
-# Width, height, labels, and calls in a turn: few enough that a GPU's queue never fills.
-SIZES = [(16, 8, 4, 10), (640, 480, 64, 2)]
+CALLS_PER_TURN = 10  # Few enough that a GPU's queue never fills.
+# Width, height and labels. On a CPU, a large call varies by far more than the difference.
+SMALL, LARGE = (16, 8, 4), (640, 480, 64)
 
 
 class Library(NamedTuple):
@@ -64,7 +65,8 @@ def time_solve_mrf(calls: int, _labels: int, costs: Any, weights: Any) -> float:
 def compare(
     library: Library, in_python: Callable[..., float], in_cpp: Any, size: tuple[int, ...], inputs: list[Any]
 ) -> str:
-    width, height, labels, calls = size
+    width, height, labels = size
+    calls = CALLS_PER_TURN
     arrays = [library.array(array) for array in inputs]
     addresses = [ctypes.c_void_p(library.address(array)) for array in arrays]
     in_cpp.restype = ctypes.c_double
@@ -86,8 +88,8 @@ def main() -> None:
     random = np.random.default_rng(0)
     print(f"{'microseconds a call':38} {'C++':>10} {'extra':>8}   quartiles")
     for library in libraries():
-        for size in SIZES:
-            width, height, labels, _ = size
+        for size in [SMALL, LARGE] if library.wait else [SMALL]:
+            width, height, labels = size
             pair = list(random.integers(0, 256, (2, height, width), np.uint8))
             grid = [random.random(shape, np.float32) for shape in [(height, width, labels), (height, width)]]
             for in_python, inputs in [(time_stereo, pair), (time_solve_mrf, grid)]:

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
-#include <memory>
+
+#include "numpy_arrays.h"
 
 namespace vergence::python {
 namespace {
@@ -13,7 +13,6 @@ using namespace nb::literals;
 using Extents = std::span<const std::int64_t>;
 
 [[noreturn]] void refuse_dtype(const Argument& array, const Accepted& accepted) {
-  PyErr_Clear();
   std::vector<std::string> names;
   for (const ElementType type : accepted.types) names.emplace_back(dtype_name(type));
   array.refuse<InvalidType>("has dtype {}, but must have {}",
@@ -71,35 +70,19 @@ MutableImageView view_of_tensor(const Argument& array, const Accepted& accepted,
   return view;
 }
 
-std::optional<ElementType> element_type_of(const Py_buffer& buffer) {
-  using enum nb::dlpack::dtype_code;
-  const std::string_view format(buffer.format);
-  const auto is_one_of = [&](std::string_view codes) {
-    return format.size() <= 2 && codes.find(format.back()) != std::string_view::npos;
-  };
-  const auto code = is_one_of("BHILQ") ? UInt : is_one_of("bhilq") ? Int : is_one_of("fd") ? Float : Bool;
-  if (format.front() == 'Z') return std::nullopt;
-  return dlpack::element_type_of(
-      {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(buffer.itemsize * 8), 1});
-}
-
-/// Through the buffer protocol, because NumPy's DLPack cannot describe a field of a record array, and before
-/// version 2.1 refuses a read-only array.
 Borrowed borrow_numpy(const Argument& array, const Accepted& accepted) {
-  Py_buffer buffer;
-  if (PyObject_GetBuffer(array.value.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) refuse_dtype(array, accepted);
-  const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> release(&buffer, PyBuffer_Release);
-  const auto rank = static_cast<std::size_t>(buffer.ndim);
-  MutableImageView view = checked_view(array, accepted, element_type_of(buffer), {buffer.shape, rank});
-  if (buffer.format[0] == (std::endian::native == std::endian::little ? '>' : '<')) {
-    const nb::object native = array.value.attr("astype")(dtype_name(view.type));
+  const NumpyLayout layout = layout_of_numpy(array.value);
+  MutableImageView view = checked_view(array, accepted, layout.type, layout.extents);
+  if (layout.swapped) {
+    const nb::object native =
+        nb::module_::import_("numpy").attr("asarray")(array.value, dtype_name(view.type));
     Borrowed copy = borrow_numpy({array.operation, array.name, native}, accepted);
     copy.writable = false;
     return copy;
   }
-  view.data = static_cast<std::byte*>(buffer.buf);
-  set_strides(view, {buffer.strides, rank}, 1);
-  return {nb::borrow(array.value), view, buffer.readonly == 0};
+  view.data = static_cast<std::byte*>(layout.data);
+  set_strides(view, layout.byte_strides, 1);
+  return {nb::borrow(array.value), view, layout.writable};
 }
 
 nb::object capsule_of(const Argument& array, StreamOn stream_on) {
@@ -141,14 +124,19 @@ Borrowed borrow_by_exchange(const Argument& array, const dlpack::Exchange& excha
   return {nb::borrow(array.value), view_of_tensor(array, accepted, tensor)};
 }
 
-/// What PyTorch knows about a tensor, and DLPack drops.
-void check_torch_flags(const Argument& array, const Accepted& accepted) {
+void refuse_gradients(const Argument& array) {
   static const nb::handle requires_grad = PyUnicode_InternFromString("requires_grad");
-  static const nb::handle is_neg = PyUnicode_InternFromString("is_neg");
   if (array.value.attr(requires_grad).is(Py_True)) {
     array.refuse("requires gradients, which this operation does not pass on; give it the tensor's .detach()");
   }
-  if (std::ranges::count(accepted.types, ElementType::f32) > 0 && array.value.attr(is_neg)().is(Py_True)) {
+}
+
+/// The one lazy negation in PyTorch's public interface is `conj().imag`, whose elements are never adjacent.
+void refuse_negated(const Argument& array, const ImageView& view) {
+  const auto element = static_cast<std::int64_t>(element_size(view.type));
+  const bool adjacent = view.shape.channels > 1 ? view.strides.channel == element
+                                                : view.shape.width > 1 && view.strides.column == element;
+  if (!adjacent && array.value.attr("is_neg")().is(Py_True)) {
     array.refuse("is a negated view, whose memory holds other values; give it the tensor's .resolve_neg()");
   }
 }
@@ -159,12 +147,12 @@ Borrowed borrow(const Argument& array, const Framework& framework, const Accepte
                 StreamOn stream_on) {
   using enum Framework::Kind;
   if (framework.kind == numpy) return borrow_numpy(array, accepted);
-  if (framework.kind == torch) check_torch_flags(array, accepted);
+  if (framework.kind == torch) refuse_gradients(array);
   try {
-    if (framework.exchange != nullptr && is_current) {
-      return borrow_by_exchange(array, *framework.exchange, accepted);
-    }
-    Borrowed borrowed = borrow_by_capsule(array, accepted, stream_on);
+    Borrowed borrowed = framework.exchange != nullptr && is_current
+                            ? borrow_by_exchange(array, *framework.exchange, accepted)
+                            : borrow_by_capsule(array, accepted, stream_on);
+    if (framework.kind == torch) refuse_negated(array, borrowed.view);
     if (framework.kind == jax) borrowed.writable = false;
     return borrowed;
   } catch (const nb::python_error& error) {

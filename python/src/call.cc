@@ -91,13 +91,13 @@ ImageView Call::input(std::string_view name, nb::handle array, const Accepted& a
 }
 
 Output Call::output(ElementType type, const Shape& shape) {
-  if (!array_device_->is_cuda() || framework_->empty.is_none()) return {};
-  const nb::object array = framework_->empty(array_shape(shape), dtype_name(type), place_.device.index);
-  const auto stream = [&](Device /*device*/) { return *place_.stream; };
-  const MutableImageView view =
-      borrow(argument("a result", array), *framework_, exactly(type, shape), true, stream).view;
+  if (!array_device_->is_cuda() || framework_->allocator.is_none()) return {};
+  nb::object array = framework_->empty(type, shape, place_.device);
+  const MutableImageView view{framework_->address_of(array), type, place_.device, shape,
+                              detail::interleaved_strides(shape, type, 0)};
+  result_memory_.reserve(usual_arrays);
   result_memory_.push_back(view);
-  return {array, view};
+  return {std::move(array), view};
 }
 
 Output Call::output(ElementType type, const Shape& shape, std::string_view name, nb::handle array) {
@@ -121,7 +121,7 @@ Output Call::output(ElementType type, const Shape& shape, std::string_view name,
 
 void Call::run_once(FunctionRef<void(Context&)> work) {
   Slot& slot = lease_->slot();
-  slot.result_memory.assign(result_memory_.begin(), result_memory_.end());
+  slot.result_memory = result_memory_;
   WithoutGil released;
   slot.running = &released;
   try {

@@ -46,6 +46,15 @@ void release_finished() {
   for (Slot& slot : registry().slots) take_finished(slot, finished);
 }
 
+void sweep() {
+  if constexpr (VERGENCE_WITH_CUDA) {
+    const std::list<Slot>& slots = registry().slots;
+    const auto busy = std::ranges::find_if(slots, [](const Slot& slot) { return !slot.queued.empty(); });
+    if (busy != slots.end()) busy->queued.front().end.select_gpu();
+  }
+  release_finished();
+}
+
 /// Lets the sweeper end if no array is held, and none has been since it last asked.
 bool retire_sweeper() {
   Registry& all = registry();
@@ -86,7 +95,7 @@ void open_context(Slot& slot) {
   const auto allocate_result = [&slot](ElementType type, const Shape& shape) {
     if (slot.result_memory.empty()) return std::shared_ptr<void>();
     const MutableImageView memory = slot.result_memory.front();
-    slot.result_memory.pop_front();
+    slot.result_memory = slot.result_memory.subspan(1);
     const bool fits = memory.type == type && memory.shape == shape;
     return std::shared_ptr<void>(std::shared_ptr<void>(), fits ? memory.data : nullptr);  // Owns nothing.
   };
@@ -149,7 +158,7 @@ void set_threads(nb::handle count) {
 Lease::Lease(const Place& place) : slot_(&take_slot(place)) {}
 
 Lease::~Lease() {
-  slot_->result_memory.clear();
+  slot_->result_memory = {};
   slot_->leased = false;
 }
 
@@ -172,18 +181,19 @@ void Lease::hold([[maybe_unused]] std::vector<nb::object> arrays) const {
 }
 
 void empty_caches() {
-  std::vector<Context> contexts;
-  for (const Slot& slot : registry().slots) contexts.push_back(*slot.context);
   {
+    // Another thread may drop a slot meanwhile, and a context's stream must outlive it.
+    std::vector<std::pair<Place, Context>> contexts;
+    for (const Slot& slot : registry().slots) contexts.emplace_back(slot.place, *slot.context);
     const WithoutGil released;
-    for (Context& context : contexts) context.empty_cache();
+    for (auto& [place, context] : contexts) context.empty_cache();
   }
   drop_idle([](const Slot& slot) { return slot.context->memory_usage().in_use == 0; });
 }
 
 void bind_contexts(nb::module_& module) {
   define(module, "empty_cache", empty_caches);
-  define(module, "release_finished", release_finished);
+  define(module, "sweep", sweep);
   define(module, "retire_sweeper", retire_sweeper);
   define(module, "memory_usage", memory_usage);
   define(module, "get_num_threads", get_threads);

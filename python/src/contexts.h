@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <optional>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -33,7 +34,7 @@ struct Slot {
   bool leased = true;
 
   WithoutGil* running = nullptr;
-  std::deque<MutableImageView> result_memory;
+  std::span<const MutableImageView> result_memory;  ///< What the running call has not yet used.
 
   std::deque<Queued> queued;
   std::vector<StreamMark> spare_marks;

@@ -6,6 +6,7 @@
 #include "bindings.h"
 #include "core/stream_mark.h"
 #include "forks.h"
+#include "numpy_arrays.h"
 
 namespace vergence::python {
 namespace {
@@ -38,14 +39,18 @@ struct Exported {
   dlpack::Versioned managed{{}, this, [](dlpack::Versioned* self) { release(self->manager); }, 0, {}};
 };
 
-template <class Library>
-nb::object wrap(AnyImage image) {
+/// Its description, and a capsule that owns both.
+std::pair<const dlpack::Tensor&, nb::capsule> encapsulate(AnyImage image) {
   auto* exported = new Exported(std::move(image));
-  const nb::capsule owner(exported, Exported::release);
-  const dlpack::Tensor& tensor = exported->managed.tensor;
-  return nb::ndarray<Library>(tensor.data, tensor.ndim, reinterpret_cast<const std::size_t*>(tensor.shape),
-                              owner, tensor.strides, tensor.dtype, tensor.device.device_type,
-                              tensor.device.device_id)
+  return {exported->managed.tensor, nb::capsule(exported, Exported::release)};
+}
+
+/// An object with `__dlpack__`.
+nb::object shareable(AnyImage image) {
+  const auto [tensor, owner] = encapsulate(std::move(image));
+  return nb::ndarray<nb::array_api>(tensor.data, tensor.ndim,
+                                    reinterpret_cast<const std::size_t*>(tensor.shape), owner, tensor.strides,
+                                    tensor.dtype, tensor.device.device_type, tensor.device.device_id)
       .cast();
 }
 
@@ -72,12 +77,17 @@ nb::tuple array_shape(const Shape& shape) {
   return nb::make_tuple(shape.height, shape.width, shape.channels);
 }
 
-nb::object export_to_numpy(AnyImage image) { return wrap<nb::numpy>(std::move(image)); }
+nb::object export_to_numpy(AnyImage image) {
+  const ElementType type = image.type();
+  auto [tensor, owner] = encapsulate(std::move(image));
+  return make_numpy(tensor.data, type, {tensor.shape, static_cast<std::size_t>(tensor.ndim)},
+                    std::move(owner));
+}
 
 nb::object export_to(const Framework& framework, [[maybe_unused]] const Context& context, AnyImage image) {
   if constexpr (VERGENCE_WITH_CUDA) {
     if (image.device().is_cuda()) {
-      QueuedArray queued{wrap<nb::array_api>(std::move(image)), StreamMark(context)};
+      QueuedArray queued{shareable(std::move(image)), StreamMark(context)};
       queued.written.set(context);
       const nb::object array = nb::cast(std::move(queued));
       return framework.from_dlpack.is_none() ? array : framework.from_dlpack(array);
@@ -90,7 +100,7 @@ nb::object export_to(const Framework& framework, [[maybe_unused]] const Context&
     return nb::steal(array);
   }
   if (framework.from_dlpack.is_none()) return export_to_numpy(std::move(image));
-  return framework.from_dlpack(wrap<nb::array_api>(std::move(image)));
+  return framework.from_dlpack(shareable(std::move(image)));
 }
 
 void bind_exports(nb::module_& module) {

@@ -28,11 +28,25 @@ Framework describe(const Argument& array) {
           kind == torch ? exchange_of(array.value.type()) : nullptr,
           entry.attr("from_dlpack"),
           entry.attr("current_stream"),
-          entry.attr("empty"),
+          entry.attr("allocator"),
+          entry.attr("address"),
           entry.attr("free_cache")};
 }
 
 }  // namespace
+
+nb::object Framework::empty(ElementType type, const Shape& shape, Device gpu) const {
+  nb::object& known = allocators[{type, gpu.index}];
+  if (!known) known = allocator(dtype_name(type), gpu.index);
+  const nb::object allocate = known;  // Another thread may still replace it.
+  if (shape.channels == 1) return allocate(shape.height, shape.width);
+  return allocate(shape.height, shape.width, shape.channels);
+}
+
+std::byte* Framework::address_of(nb::handle array) const {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes addresses as numbers.
+  return reinterpret_cast<std::byte*>(nb::cast<std::uintptr_t>(address(array)));
+}
 
 const Framework& framework_of(const Argument& array) {
   // Never destroyed, because the interpreter is gone by then. The GIL guards it.

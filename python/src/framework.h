@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <utility>
 
 #include "arguments.h"
 #include "dlpack.h"
@@ -15,8 +17,15 @@ struct Framework {
   const dlpack::Exchange* exchange;  ///< Null if the array type has none.
   nb::object from_dlpack;
   nb::object current_stream;
-  nb::object empty;
+  nb::object allocator;
+  nb::object address;
   nb::object free_cache;
+  mutable std::map<std::pair<ElementType, int>, nb::object> allocators{};  ///< What `allocator` has given.
+
+  /// An uninitialised, tight array of the library's own.
+  nb::object empty(ElementType type, const Shape& shape, Device gpu) const;
+  /// Where an array from `empty` lies.
+  std::byte* address_of(nb::handle array) const;
 };
 
 /// Throws unless `array` is an array.

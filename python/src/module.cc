@@ -1,10 +1,12 @@
 #include "bindings.h"
 #include "forks.h"
+#include "numpy_arrays.h"
 
 NB_MODULE(_native, module) {
   using namespace vergence::python;
   // Daemon threads and queued GPU work may rightly hold objects when the interpreter exits.
   nb::set_leak_warnings(false);
+  import_numpy();
   watch_for_forks();
   bind_errors(module);
   bind_contexts(module);

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,22 +14,25 @@ class Framework(NamedTuple):
     """Wraps a result. Without it a result is a NumPy array, or on a GPU a bare DLPack object."""
     current_stream: Callable[[int], tuple[int, object]] | None = None
     """A GPU's current stream, and its owner. Without it work runs on CUDA's default stream."""
-    empty: Callable[[tuple[int, ...], str, int], Any] | None = None
-    """Allocates a result on a GPU, so that the library's own rules for streams and graphs hold for it."""
+    allocator: Callable[[str, int], Callable[..., Any]] | None = None
+    """For a dtype and a GPU, what makes an array from extents. The library's rules for streams hold for it."""
+    address: Callable[[Any], int] | None = None
+    """Where such an array lies."""
     free_cache: Callable[[], None] | None = None
 
 
 def _torch(torch: Any) -> Framework:
-    dtypes = {name: value for name, value in vars(torch).items() if isinstance(value, torch.dtype)}
-
     def current_stream(gpu: int) -> tuple[int, object]:
         stream = torch.cuda.current_stream(gpu)
         return stream.cuda_stream, stream
 
-    def empty(shape: tuple[int, ...], dtype: str, gpu: int) -> Any:
-        return torch.empty(*shape, dtype=dtypes[dtype], device=gpu)
+    def allocator(dtype: str, gpu: int) -> Any:
+        # Quicker than torch.empty, which parses keywords.
+        return torch.empty(0, dtype=getattr(torch, dtype), device=gpu).new_empty
 
-    return Framework("torch", torch.from_dlpack, current_stream, empty, torch.cuda.empty_cache)
+    return Framework(
+        "torch", torch.from_dlpack, current_stream, allocator, torch.Tensor.data_ptr, torch.cuda.empty_cache
+    )
 
 
 def _cupy(cupy: Any) -> Framework:
@@ -36,11 +40,19 @@ def _cupy(cupy: Any) -> Framework:
         stream = cupy.cuda.get_current_stream(gpu)
         return stream.ptr, stream
 
-    def empty(shape: tuple[int, ...], dtype: str, gpu: int) -> Any:
-        with cupy.cuda.Device(gpu):
-            return cupy.empty(shape, dtype)
+    def allocator(dtype: str, gpu: int) -> Callable[..., Any]:
+        element = np.dtype(dtype)
 
-    return Framework("cupy", None, current_stream, empty, cupy.get_default_memory_pool().free_all_blocks)
+        def empty(*extents: int) -> Any:
+            if cupy.cuda.runtime.getDevice() == gpu:
+                return cupy.ndarray(extents, element)
+            with cupy.cuda.Device(gpu):
+                return cupy.ndarray(extents, element)
+
+        return empty
+
+    free_cache = cupy.get_default_memory_pool().free_all_blocks
+    return Framework("cupy", None, current_stream, allocator, attrgetter("data.ptr"), free_cache)
 
 
 def _jax(jax: Any) -> Framework:

@@ -27,7 +27,7 @@ class MrfResult(Generic[ArrayT]):
         self.queued_labels = labels
         self.queued_beliefs = beliefs
         self._energy = energy
-        self._checked = isinstance(energy, float)
+        self._checked = type(energy) is float
 
     @property
     def labels(self) -> ArrayT:

@@ -17,7 +17,7 @@ def _sweep() -> None:
     for count in itertools.count(1):
         if _exiting.wait(_INTERVAL_SECONDS):
             return
-        _native.release_finished()
+        _native.sweep()
         if count % _SWEEPS_BEFORE_RETIRING == 0 and _native.retire_sweeper():
             return
 

@@ -20,7 +20,11 @@ struct Census {
 
 Census count_gpus() {
   int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
+  cudaError_t status = cudaGetDeviceCount(&count);
+  // A forked child inherits the count, and fails only when it asks the driver.
+  if (int major = 0; status == cudaSuccess && count > 0) {
+    status = cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+  }
   if (cuda_succeeded(status) && count > 0) return {.count = count};
   int driver = 0;
   if (!cuda_succeeded(cudaDriverGetVersion(&driver)) || driver == 0 || status == cudaErrorStubLibrary) {
@@ -32,7 +36,10 @@ Census count_gpus() {
                         ", but this build needs " + cuda_version_text(CUDART_VERSION / 1000 * 1000),
             .driver_failed = true};
   }
-  return {.why_none = std::string("CUDA did not start: ") + cudaGetErrorString(status),
+  const char* hint = status == cudaErrorInitializationError
+                         ? "; if this process was forked from one that had started CUDA, spawn it instead"
+                         : "";
+  return {.why_none = std::string("CUDA did not start: ") + cudaGetErrorString(status) + hint,
           .driver_failed = true};
 }
 

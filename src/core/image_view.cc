@@ -17,7 +17,7 @@ struct ElementInfo {
 };
 
 ElementInfo info_of(ElementType type) {
-  constexpr std::array<ElementInfo, 8> in_enum_order{
+  static constexpr std::array<ElementInfo, 8> in_enum_order{
       {{"u8", 1}, {"u16", 2}, {"i16", 2}, {"i32", 4}, {"u32", 4}, {"i64", 8}, {"f32", 4}, {"f64", 8}}};
   const auto index = static_cast<std::size_t>(type);
   if (index >= in_enum_order.size()) throw InvalidType(fmt::format("{} is not an element type", index));

@@ -23,6 +23,8 @@ class StreamMark {
   bool is_reached() const noexcept;
   /// Makes what is queued on `stream` from now on wait for the work before the mark.
   void hold_back(CUstream_st* stream) const;
+  /// Makes the mark's GPU the thread's current one. A new thread would otherwise start CUDA on GPU 0 too.
+  void select_gpu() const noexcept;
 
  private:
   Device device_;

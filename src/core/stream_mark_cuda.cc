@@ -21,6 +21,8 @@ bool StreamMark::is_reached() const noexcept {
   return cuda_succeeded(status) || status != cudaErrorNotReady;
 }
 
+void StreamMark::select_gpu() const noexcept { cuda_succeeded(cudaSetDevice(device_.index)); }
+
 void StreamMark::hold_back(CUstream_st* stream) const {
   const DeviceGuard guard(device_);
   cuda_check(cudaStreamWaitEvent(stream, event_.get()), "ordering two streams");

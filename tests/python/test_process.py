@@ -145,6 +145,7 @@ def test_a_forked_child_is_told_what_it_cannot_do(device):
     """)
     assert "spawn the child" in outcome
     assert "cannot use cuda" in outcome
+    assert device == "cpu" or "was forked" in outcome
 
 
 def test_exiting_while_daemon_threads_work(device):

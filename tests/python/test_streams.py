@@ -214,6 +214,20 @@ def test_a_stream_for_each_frame_does_not_pile_up_memory(cupy, expected):
     assert max(reserved[40:]) <= max(reserved[:20])
 
 
+def test_emptying_the_cache_after_a_stream_is_dropped(cupy, monkeypatch):
+    monkeypatch.setenv("MALLOC_PERTURB_", "165")  # So that a destroyed stream cannot pass for a live one.
+    outcome = run_python("""
+        import cupy, support, vergence as vg
+        for _ in range(10):
+            with cupy.cuda.Stream():
+                vg.stereo(*map(cupy.array, support.pair()), 8).disparity.get()
+            cupy.cuda.Device().synchronize()
+            vg.empty_cache()
+        print(vg.memory_usage("cuda").reserved)
+    """)
+    assert outcome == "0"
+
+
 def test_cupys_per_thread_stream(cupy, expected):
     with cupy.cuda.Stream.ptds:
         assert_same_maps(vg.stereo(cupy.array(LEFT), cupy.array(RIGHT), 32), expected, cupy.asnumpy)

@@ -1,0 +1,60 @@
+#include "numpy_arrays.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace vergence::python {
+namespace {
+
+using Number = std::pair<ElementType, int>;
+using enum ElementType;
+
+constexpr auto numbers = std::to_array<Number>({{u8, NPY_UINT8},
+                                                {u16, NPY_UINT16},
+                                                {i16, NPY_INT16},
+                                                {i32, NPY_INT32},
+                                                {u32, NPY_UINT32},
+                                                {i64, NPY_INT64},
+                                                {i64, NPY_LONGLONG},
+                                                {f32, NPY_FLOAT32},
+                                                {f64, NPY_FLOAT64}});
+
+std::optional<ElementType> type_numbered(int number) {
+  const auto* found = std::ranges::find(numbers, number, &Number::second);
+  return found == numbers.end() ? std::nullopt : std::optional(found->first);
+}
+
+int number_of(ElementType type) { return std::ranges::find(numbers, type, &Number::first)->second; }
+
+}  // namespace
+
+void import_numpy() {
+  if (_import_array() != 0) throw nb::python_error();
+}
+
+NumpyLayout layout_of_numpy(nb::handle array) {
+  auto* numpy = reinterpret_cast<PyArrayObject*>(array.ptr());
+  const auto rank = static_cast<std::size_t>(PyArray_NDIM(numpy));
+  return {.data = PyArray_DATA(numpy),
+          .type = type_numbered(PyArray_TYPE(numpy)),
+          .extents = {PyArray_DIMS(numpy), rank},
+          .byte_strides = {PyArray_STRIDES(numpy), rank},
+          .swapped = PyArray_ISBYTESWAPPED(numpy),
+          .writable = PyArray_ISWRITEABLE(numpy) != 0};
+}
+
+nb::object make_numpy(void* data, ElementType type, std::span<const std::int64_t> extents, nb::object owner) {
+  nb::object array = nb::steal(
+      PyArray_SimpleNewFromData(static_cast<int>(extents.size()), extents.data(), number_of(type), data));
+  if (!array ||
+      PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(array.ptr()), owner.release().ptr()) != 0) {
+    throw nb::python_error();
+  }
+  return array;
+}
+
+}  // namespace vergence::python
