@@ -44,7 +44,7 @@ Call::Call(std::string_view operation, const Place& place) : operation_(operatio
 Call::~Call() {
   try {
     // Work may be queued even after an exception.
-    if (lease_) lease_->hold(std::move(held_));
+    if (has_started_) lease().hold(std::move(held_));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the GPU has failed, and runs nothing.
   }
 }
@@ -90,9 +90,21 @@ ImageView Call::input(std::string_view name, nb::handle array, const Accepted& a
   return inputs_.emplace_back(view);
 }
 
+ImageView Call::input_of_same_size(std::string_view name, nb::handle array, const Accepted& accepted) {
+  const ImageView view = input(name, array, accepted);
+  const Shape& first = inputs_.front().shape;
+  if (view.shape.height != first.height || view.shape.width != first.width) {
+    argument(name, array)
+        .refuse("has (H, W) of ({}, {}), but must have ({}, {}), as {} has", view.shape.height,
+                view.shape.width, first.height, first.width, first_name_);
+  }
+  return view;
+}
+
 Output Call::output(ElementType type, const Shape& shape) {
   if (!array_device_->is_cuda() || framework_->allocator.is_none()) return {};
-  nb::object array = framework_->empty(type, shape, place_.device);
+  nb::object array;
+  making_room([&] { array = framework_->empty(type, shape, place_.device); });
   const MutableImageView view{framework_->address_of(array), type, place_.device, shape,
                               detail::interleaved_strides(shape, type, 0)};
   result_memory_.reserve(usual_arrays);
@@ -104,6 +116,11 @@ Output Call::output(ElementType type, const Shape& shape, std::string_view name,
   const Argument out = argument(name, array);
   const Borrowed borrowed = borrow_beside_first(out, exactly(type, shape));
   const MutableImageView& view = borrowed.view;
+  const Framework& library = framework_of(out);
+  // Nothing would make the other library's stream wait for the work.
+  if (view.device.is_cuda() && library.kind != framework_->kind) {
+    out.refuse_type(fmt::format("an array of the same library as {}, since it is on a GPU", first_name_));
+  }
   if (view.shape != shape) {
     out.refuse("has shape {}, but must be {}", text_of(array_shape(view.shape)), text_of(array_shape(shape)));
   }
@@ -112,6 +129,7 @@ Output Call::output(ElementType type, const Shape& shape, std::string_view name,
   if (overlaps_itself(view) || std::ranges::any_of(callers_outputs_, overlaps)) {
     out.refuse("shares memory with itself or with another output, but each value needs a place of its own");
   }
+  if (!library.note_write.is_none()) library.note_write(array);
   callers_outputs_.push_back(view);
   const bool is_direct =
       view.device == place_.device && can_hold_a_result(view) && std::ranges::none_of(inputs_, overlaps);
@@ -133,18 +151,25 @@ void Call::run_once(FunctionRef<void(Context&)> work) {
   released.raise_if_interrupted();
 }
 
-void Call::run(FunctionRef<void(Context&)> work) {
-  lease_.emplace(place_);
+Lease& Call::lease() { return lease_ ? *lease_ : lease_.emplace(place_); }
+
+void Call::making_room(FunctionRef<void()> attempt) {
   try {
-    run_once(work);
+    attempt();
   } catch (const OutOfMemory&) {
     if constexpr (VERGENCE_WITH_CUDA) {
-      if (place_.stream && is_capturing(*lease_->slot().context)) throw;
+      if (place_.stream && is_capturing(*lease().slot().context)) throw;
     }
     empty_caches();
     if (place_.stream && framework_ != nullptr && !framework_->free_cache.is_none()) framework_->free_cache();
-    run_once(work);
+    attempt();
   }
+}
+
+void Call::run(FunctionRef<void(Context&)> work) {
+  lease().prepare_to_hold();
+  has_started_ = true;
+  making_room([&] { run_once(work); });
 }
 
 void Call::deliver(AnyImage image, Output& output) const {

@@ -34,6 +34,8 @@ class Call {
   const Place& place() const { return place_; }
 
   ImageView input(std::string_view name, nb::handle array, const Accepted& accepted);
+  /// As large as the first input. The library checks that too, but gives sizes as width by height.
+  ImageView input_of_same_size(std::string_view name, nb::handle array, const Accepted& accepted);
 
   /// An image of the operation's result. Declare them in the order in which it allocates them.
   Output output(ElementType type, const Shape& shape);
@@ -50,6 +52,9 @@ class Call {
  private:
   Borrowed borrow_beside_first(const Argument& array, const Accepted& accepted);
   void settle(Device device);
+  Lease& lease();
+  /// Tries once more if emptying the caches could make room.
+  void making_room(FunctionRef<void()> attempt);
   void run_once(FunctionRef<void(Context&)> work);
 
   std::string_view operation_;
@@ -63,6 +68,7 @@ class Call {
   std::vector<ImageView> callers_outputs_;
   std::vector<MutableImageView> result_memory_;
   std::optional<Lease> lease_;
+  bool has_started_ = false;
 };
 
 }  // namespace vergence::python

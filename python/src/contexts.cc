@@ -55,11 +55,23 @@ void sweep() {
   release_finished();
 }
 
-/// Lets the sweeper end if no array is held, and none has been since it last asked.
+void start_sweeper() {
+  if (std::exchange(registry().sweeper_runs, true)) return;
+  try {
+    nb::module_::import_("vergence._sweeper").attr("start")();
+  } catch (const nb::python_error&) {  // Such as Ctrl-C's.
+    registry().sweeper_runs = false;
+    throw;
+  }
+}
+
+/// Lets the sweeper end if no array is held or about to be, and none has been since it last asked.
 bool retire_sweeper() {
   Registry& all = registry();
-  all.sweeper_runs = std::exchange(all.has_held, false) ||
-                     std::ranges::any_of(all.slots, [](const Slot& slot) { return !slot.queued.empty(); });
+  all.sweeper_runs =
+      std::exchange(all.has_held, false) || std::ranges::any_of(all.slots, [](const Slot& slot) {
+        return !slot.queued.empty() || (slot.leased && slot.place.stream);
+      });
   return !all.sweeper_runs;
 }
 
@@ -162,6 +174,10 @@ Lease::~Lease() {
   slot_->leased = false;
 }
 
+void Lease::prepare_to_hold() const {
+  if (slot_->place.stream) start_sweeper();
+}
+
 void Lease::hold([[maybe_unused]] std::vector<nb::object> arrays) const {
   if constexpr (VERGENCE_WITH_CUDA) {
     std::vector<nb::object> finished;
@@ -175,8 +191,6 @@ void Lease::hold([[maybe_unused]] std::vector<nb::object> arrays) const {
     slot_->queued.push_back({std::move(slot_->spare_marks.back()), std::move(arrays)});
     slot_->spare_marks.pop_back();
     registry().has_held = true;
-    if (!std::exchange(registry().sweeper_runs, true))
-      nb::module_::import_("vergence._sweeper").attr("start")();
   }
 }
 

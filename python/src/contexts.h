@@ -50,6 +50,8 @@ class Lease {
 
   Slot& slot() const { return *slot_; }
 
+  /// The part of `hold` that runs Python code, which may raise. Call it before queueing work.
+  void prepare_to_hold() const;
   /// Keeps arrays alive until the work queued so far is done.
   void hold(std::vector<nb::object> arrays) const;
 

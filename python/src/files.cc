@@ -23,7 +23,7 @@ nb::object read(nb::handle path, nb::handle upright) {
   call.run([&](const Context& shared) {
     // A pool that outlived the call would keep the memory of a whole data set after it is dropped.
     Context passing({.threads = shared.threads(), .should_stop = [&] { return should_stop(shared); }});
-    const auto no_fork = delay_forks();
+    const ForkDelay no_fork;
     image = read_image(passing, name, options);
   });
   return export_to_numpy(std::move(image));
@@ -35,7 +35,7 @@ nb::tuple read_info(nb::handle path, nb::handle upright) {
   const ReadOptions options{to_bool(call.argument("upright", upright))};
   ImageInfo info;
   call.run([&](Context& /*context*/) {
-    const auto no_fork = delay_forks();
+    const ForkDelay no_fork;
     info = read_image_info(name, options);
   });
   return nb::make_tuple(array_shape(info.shape), dtype_name(info.type));
@@ -47,7 +47,7 @@ void write(nb::handle path, nb::handle image, nb::handle quality) {
   const ImageView view = call.input("image", image, any_picture);
   const WriteOptions options{to_int(call.argument("quality", quality))};
   call.run([&](Context& context) {
-    const auto no_fork = delay_forks();
+    const ForkDelay no_fork;
     write_image(context, name, view, options);
   });
 }

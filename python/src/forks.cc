@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
 
 #include "without_gil.h"
 
@@ -17,6 +18,8 @@ struct Gate {
 
 Gate gate;
 int forks = 0;
+/// A signal handler runs inside a call, and may call us or fork. It must not wait for its own thread.
+thread_local int delays_in_thread = 0;
 
 }  // namespace
 
@@ -24,24 +27,32 @@ Birth::Birth() : forks_(forks) {}
 
 bool Birth::is_inherited() const { return forks_ != forks; }
 
-std::shared_lock<std::shared_mutex> delay_forks() {
+ForkDelay::ForkDelay() {
+  if (delays_in_thread++ > 0) return;
   const std::scoped_lock in_turn(gate.turnstile);
-  return std::shared_lock(gate.holders);
+  gate.holders.lock_shared();
+}
+
+ForkDelay::~ForkDelay() {
+  if (!birth_.is_inherited() && --delays_in_thread == 0) gate.holders.unlock_shared();
 }
 
 void watch_for_forks() {
   using namespace nb::literals;
   const auto close = [] {
+    if (delays_in_thread > 0) return;
     const WithoutGil released;  // A holder may need it, to look for signals.
     gate.turnstile.lock();
     gate.holders.lock();
   };
   const auto open = [] {
+    if (delays_in_thread > 0) return;
     gate.holders.unlock();
     gate.turnstile.unlock();
   };
   const auto renew = [] {
     std::construct_at(&gate);
+    delays_in_thread = 0;
     ++forks;
   };
   nb::module_::import_("os").attr("register_at_fork")("before"_a = nb::cpp_function(close),

@@ -1,8 +1,6 @@
 // What keeps a forked child from waiting for a lock that a thread of its parent held.
 #pragma once
 
-#include <shared_mutex>
-
 namespace vergence::python {
 
 /// Tells whether an object was made before a fork. A child leaves such an object alone: its pool may be
@@ -16,9 +14,18 @@ class Birth {
   int forks_;
 };
 
-/// `os.fork()` waits while this is held, because libvips and GLib have locks of their own. Take it without
+/// `os.fork()` waits while this lives, because libvips and GLib have locks of their own. Make it without
 /// the GIL.
-std::shared_lock<std::shared_mutex> delay_forks();
+class ForkDelay {
+ public:
+  ForkDelay();
+  ForkDelay(const ForkDelay&) = delete;
+  ForkDelay& operator=(const ForkDelay&) = delete;
+  ~ForkDelay();
+
+ private:
+  Birth birth_;
+};
 
 void watch_for_forks();
 

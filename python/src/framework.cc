@@ -30,7 +30,9 @@ Framework describe(const Argument& array) {
           entry.attr("current_stream"),
           entry.attr("allocator"),
           entry.attr("address"),
-          entry.attr("free_cache")};
+          entry.attr("out_of_memory"),
+          entry.attr("free_cache"),
+          entry.attr("note_write")};
 }
 
 }  // namespace
@@ -39,8 +41,13 @@ nb::object Framework::empty(ElementType type, const Shape& shape, Device gpu) co
   nb::object& known = allocators[{type, gpu.index}];
   if (!known) known = allocator(dtype_name(type), gpu.index);
   const nb::object allocate = known;  // Another thread may still replace it.
-  if (shape.channels == 1) return allocate(shape.height, shape.width);
-  return allocate(shape.height, shape.width, shape.channels);
+  try {
+    if (shape.channels == 1) return allocate(shape.height, shape.width);
+    return allocate(shape.height, shape.width, shape.channels);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(out_of_memory)) throw;
+    throw OutOfMemory(fmt::format("a result does not fit on {}: {}", to_string(gpu), text_of(error.value())));
+  }
 }
 
 std::byte* Framework::address_of(nb::handle array) const {

@@ -19,7 +19,9 @@ struct Framework {
   nb::object current_stream;
   nb::object allocator;
   nb::object address;
+  nb::object out_of_memory;
   nb::object free_cache;
+  nb::object note_write;
   mutable std::map<std::pair<ElementType, int>, nb::object> allocators{};  ///< What `allocator` has given.
 
   /// An uninitialised, tight array of the library's own.

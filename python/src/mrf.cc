@@ -27,8 +27,8 @@ nb::tuple solve(nb::handle costs, nb::handle right, nb::handle down, nb::handle 
                 nb::handle depth, nb::handle device) {
   Call call("solve_mrf", device);
   const ImageView cost_view = call.input("costs", costs, cost_volume);
-  const ImageView right_view = call.input("right", right, float_map);
-  const ImageView down_view = call.input("down", down, float_map);
+  const ImageView right_view = call.input_of_same_size("right", right, float_map);
+  const ImageView down_view = call.input_of_same_size("down", down, float_map);
   const MrfOptions options{
       .smoothness = to_choice<Smoothness>(call.argument("smoothness", smoothness),
                                           {{"linear", Smoothness::linear},

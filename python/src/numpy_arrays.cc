@@ -1,6 +1,7 @@
 #include "numpy_arrays.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_22_API_VERSION  // Unchanged in 1.23, the oldest that pyproject.toml allows.
 #include <numpy/arrayobject.h>
 
 #include <algorithm>

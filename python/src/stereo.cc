@@ -35,7 +35,7 @@ nb::tuple match(nb::handle left, nb::handle right, nb::handle max_disparity, nb:
                 nb::handle preset, nb::handle device, nb::handle out) {
   Call call("stereo", device);
   const ImageView left_view = call.input("left", left, picture);
-  const ImageView right_view = call.input("right", right, picture);
+  const ImageView right_view = call.input_of_same_size("right", right, picture);
   StereoOptions options;
   if (!max_disparity.is_none()) options.max_disparity = to_int(call.argument("max_disparity", max_disparity));
   options.min_disparity = to_int(call.argument("min_disparity", min_disparity));

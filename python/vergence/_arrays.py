@@ -2,16 +2,21 @@
 
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+
 _HOST_DEVICE_TYPES = (1, 3)  # DLPack's numbers for ordinary and pinned memory.
 
 
 class Array(Protocol):
     """A NumPy, PyTorch, CuPy or JAX array, or any other that DLPack can share."""
 
-    def __dlpack_device__(self) -> Any: ...
+    def __dlpack__(self) -> Any: ...
 
 
 ArrayT = TypeVar("ArrayT", bound=Array)
+# NumPy's type names the dtype, which a result does not share with its input.
+NumpyArray = np.ndarray[Any, np.dtype[Any]]
+NumpyFloats = np.ndarray[Any, np.dtype[np.float32]]
 
 
 def outline(array: Any) -> str:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vergence import _native
-from vergence._arrays import Array
+from vergence._arrays import Array, NumpyArray
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -16,7 +16,7 @@ class ImageInfo(NamedTuple):
     dtype: np.dtype[Any]
 
 
-def read_image(path: Path, upright: bool = True) -> np.ndarray[Any, np.dtype[Any]]:
+def read_image(path: Path, upright: bool = True) -> NumpyArray:
     """The pixels of a JPEG, PNG, TIFF, PNM or PFM file, in the file's own type.
 
     The shape is (H, W) for grey, and otherwise (H, W, C): grey and alpha, RGB or RGBA. `upright` turns the

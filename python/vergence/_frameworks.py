@@ -15,10 +15,13 @@ class Framework(NamedTuple):
     current_stream: Callable[[int], tuple[int, object]] | None = None
     """A GPU's current stream, and its owner. Without it work runs on CUDA's default stream."""
     allocator: Callable[[str, int], Callable[..., Any]] | None = None
-    """For a dtype and a GPU, what makes an array from extents. The library's rules for streams hold for it."""
+    """For a dtype and a GPU, what makes a result from extents, so that the library's stream rules hold."""
     address: Callable[[Any], int] | None = None
     """Where such an array lies."""
+    out_of_memory: type[Exception] = MemoryError
     free_cache: Callable[[], None] | None = None
+    note_write: Callable[[Any], None] | None = None
+    """Is told of an array that a call is about to overwrite."""
 
 
 def _torch(torch: Any) -> Framework:
@@ -30,8 +33,20 @@ def _torch(torch: Any) -> Framework:
         # Quicker than torch.empty, which parses keywords.
         return torch.empty(0, dtype=getattr(torch, dtype), device=gpu).new_empty
 
+    def note_write(tensor: Any) -> None:
+        # A backward pass that needs the old values then raises, as after any in-place operation.
+        if not tensor.is_inference():
+            torch.autograd.graph.increment_version(tensor)
+
     return Framework(
-        "torch", torch.from_dlpack, current_stream, allocator, torch.Tensor.data_ptr, torch.cuda.empty_cache
+        "torch",
+        from_dlpack=torch.from_dlpack,
+        current_stream=current_stream,
+        allocator=allocator,
+        address=torch.Tensor.data_ptr,
+        out_of_memory=torch.cuda.OutOfMemoryError,
+        free_cache=torch.cuda.empty_cache,
+        note_write=note_write,
     )
 
 
@@ -51,8 +66,13 @@ def _cupy(cupy: Any) -> Framework:
 
         return empty
 
-    free_cache = cupy.get_default_memory_pool().free_all_blocks
-    return Framework("cupy", None, current_stream, allocator, attrgetter("data.ptr"), free_cache)
+    return Framework(
+        "cupy",
+        current_stream=current_stream,
+        allocator=allocator,
+        address=attrgetter("data.ptr"),
+        free_cache=cupy.get_default_memory_pool().free_all_blocks,
+    )
 
 
 def _jax(jax: Any) -> Framework:

@@ -1,7 +1,7 @@
-from typing import Any, Generic, Literal
+from typing import Any, Generic, Literal, overload
 
 from vergence import _native
-from vergence._arrays import Array, ArrayT, outline
+from vergence._arrays import Array, ArrayT, NumpyArray, outline
 
 
 class MrfResult(Generic[ArrayT]):
@@ -65,8 +65,36 @@ class MrfResult(Generic[ArrayT]):
         return f"MrfResult(labels={labels}, beliefs={beliefs}, energy={energy})"
 
 
+@overload
+def solve_mrf(
+    costs: NumpyArray,
+    right: Array,
+    down: Array,
+    smoothness: Literal["potts", "linear", "quadratic"] = ...,
+    truncate: float = ...,
+    iterations: int = ...,
+    *,
+    schedule: Literal["tree_reweighted", "multiscale"] = ...,
+    loops: int = ...,
+    depth: int = ...,
+    device: object = ...,
+) -> MrfResult[NumpyArray]: ...
+@overload
 def solve_mrf(
     costs: ArrayT,
+    right: Array,
+    down: Array,
+    smoothness: Literal["potts", "linear", "quadratic"] = ...,
+    truncate: float = ...,
+    iterations: int = ...,
+    *,
+    schedule: Literal["tree_reweighted", "multiscale"] = ...,
+    loops: int = ...,
+    depth: int = ...,
+    device: object = ...,
+) -> MrfResult[ArrayT]: ...
+def solve_mrf(
+    costs: Array,
     right: Array,
     down: Array,
     smoothness: Literal["potts", "linear", "quadratic"] = "linear",
@@ -77,7 +105,7 @@ def solve_mrf(
     loops: int = 5,
     depth: int = 4,
     device: object = None,
-) -> MrfResult[ArrayT]:
+) -> MrfResult[Any]:
     """Labels a 4-connected grid so that the costs of its pixels and edges have a low sum.
 
     Args:

@@ -1,4 +1,4 @@
-from typing import Any, Literal, final
+from typing import Any, Literal, SupportsIndex, final
 
 import numpy as np
 
@@ -19,8 +19,8 @@ class QueuedEnergy:
 def stereo(
     left: ArrayT,
     right: Array,
-    max_disparity: int | None,
-    min_disparity: int,
+    max_disparity: SupportsIndex | None,
+    min_disparity: SupportsIndex,
     preset: str,
     device: object,
     out: tuple[ArrayT, ArrayT] | None,

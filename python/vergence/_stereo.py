@@ -1,8 +1,8 @@
 from dataclasses import dataclass
-from typing import Generic, Literal
+from typing import Any, Generic, Literal, SupportsIndex, overload
 
 from vergence import _native
-from vergence._arrays import Array, ArrayT, outline
+from vergence._arrays import Array, ArrayT, NumpyArray, NumpyFloats, outline
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -34,16 +34,38 @@ class StereoResult(Generic[ArrayT]):
         )
 
 
+@overload
+def stereo(
+    left: NumpyArray,
+    right: Array,
+    max_disparity: SupportsIndex | None = ...,
+    min_disparity: SupportsIndex = ...,
+    preset: Literal["accurate", "fast"] = ...,
+    *,
+    device: object = ...,
+    out: tuple[NumpyFloats, NumpyFloats] | None = ...,
+) -> StereoResult[NumpyFloats]: ...
+@overload
 def stereo(
     left: ArrayT,
     right: Array,
-    max_disparity: int | None = None,
-    min_disparity: int = 0,
+    max_disparity: SupportsIndex | None = ...,
+    min_disparity: SupportsIndex = ...,
+    preset: Literal["accurate", "fast"] = ...,
+    *,
+    device: object = ...,
+    out: tuple[ArrayT, ArrayT] | None = ...,
+) -> StereoResult[ArrayT]: ...
+def stereo(
+    left: Array,
+    right: Array,
+    max_disparity: SupportsIndex | None = None,
+    min_disparity: SupportsIndex = 0,
     preset: Literal["accurate", "fast"] = "accurate",
     *,
     device: object = None,
-    out: tuple[ArrayT, ArrayT] | None = None,
-) -> StereoResult[ArrayT]:
+    out: tuple[Array, Array] | None = None,
+) -> StereoResult[Any]:
     """Disparity and confidence from a rectified pair.
 
     Args:
@@ -63,7 +85,11 @@ def stereo(
     return StereoResult(*_native.stereo(left, right, max_disparity, min_disparity, preset, device, out))
 
 
-def disparity_preview(disparity: ArrayT) -> ArrayT:
+@overload
+def disparity_preview(disparity: NumpyArray) -> NumpyArray: ...
+@overload
+def disparity_preview(disparity: ArrayT) -> ArrayT: ...
+def disparity_preview(disparity: Array) -> Any:
     """An RGB uint8 picture of a float32 map, from dark blue at the 1st percentile to pale yellow at the 99th.
 
     NaN and infinities are black. On a GPU this waits.

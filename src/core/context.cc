@@ -123,7 +123,10 @@ void stop_if_asked(const Context& context) {
 void stop_or_await_stream(const Context& context) {
   if (!context.state().should_stop) return;
   context.state().stream->check_can_wait("synchronize: the call");
-  while (context.state().stream->is_busy()) {
+  // Not until the stream is idle, which it may never be if other threads feed it.
+  StreamMark end(context);
+  end.set(context);
+  while (!end.is_reached()) {
     stop_if_asked(context);
     std::this_thread::yield();
   }

@@ -28,7 +28,6 @@ class GpuStream {
   std::shared_ptr<CapturedGraph> current_capture();
   /// Throws if a capture is in progress, leaving the capture valid. `operation` starts the message.
   void check_can_wait(std::string_view operation);
-  bool is_busy() const;
   void synchronize();
 
  private:

@@ -72,12 +72,6 @@ void GpuStream::check_can_wait(std::string_view operation) {
   }
 }
 
-bool GpuStream::is_busy() const {
-  const RelaxedCapture relaxed;
-  const DeviceGuard guard(device_);
-  return is_pending(cudaStreamQuery(handle_));
-}
-
 void GpuStream::synchronize() {
   check_can_wait("synchronize: the call");
   const RelaxedCapture relaxed;

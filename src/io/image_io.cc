@@ -69,7 +69,7 @@ void write_image(Context& context, OutputFiles& outputs, const fs::path& path, I
   }
   outputs.write(path, [&](std::ostream& stream) {
     if (is_netpbm(format)) {
-      io::write_netpbm(stream, image);
+      io::write_netpbm(context, stream, image);
     } else {
       io::write_with_vips(context, stream, path, format, image, options);
     }

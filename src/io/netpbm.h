@@ -17,7 +17,7 @@ namespace vergence::io {
 Decoder open_netpbm(const std::filesystem::path& path);
 
 /// Writes a tight host image of 1 or 3 channels: u8 and u16 as binary PGM or PPM, f32 as PFM.
-void write_netpbm(std::ostream& stream, ImageView image);
+void write_netpbm(const Context& context, std::ostream& stream, ImageView image);
 
 /// Which of the image's rows comes at `position` in a file. PFM starts at the bottom.
 inline std::int64_t netpbm_row(ImageView image, std::int64_t position) {

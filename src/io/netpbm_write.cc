@@ -3,11 +3,12 @@
 #include <ostream>
 #include <vector>
 
+#include "core/interruption.h"
 #include "io/netpbm.h"
 
 namespace vergence::io {
 
-void write_netpbm(std::ostream& stream, ImageView image) {
+void write_netpbm(const Context& context, std::ostream& stream, ImageView image) {
   const bool grey = image.shape.channels == 1;
   const bool is_float = image.type == ElementType::f32;
   if (is_float) {
@@ -19,6 +20,7 @@ void write_netpbm(std::ostream& stream, ImageView image) {
 
   std::vector<std::byte> row(static_cast<std::size_t>(image.strides.row));
   for (std::int64_t position = 0; position < image.shape.height && stream; ++position) {
+    stop_if_asked(context);
     std::copy_n(image.data + netpbm_row(image, position) * image.strides.row, row.size(), row.begin());
     convert_byte_order(row, image.type, is_float ? std::endian::little : std::endian::big);
     stream.write(reinterpret_cast<const char*>(row.data()), image.strides.row);

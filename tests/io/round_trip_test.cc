@@ -180,7 +180,7 @@ TEST_F(GpuRoundTrip, WritesFromTheDeviceAndReadsToTheHost) {
 TEST_F(RoundTrip, StoppingLeavesNoFile) {
   Context stopping({.should_stop = [] { return true; }});
   const AnyImage image = noise(u8, {700, 900, 3});
-  for (const char* name : {"a.png", "a.jpg", "a.tif"}) {
+  for (const char* name : {"a.png", "a.jpg", "a.tif", "a.ppm"}) {
     EXPECT_THROW(write_image(stopping, folder / name, image), Interrupted) << name;
     EXPECT_EQ(names_in_folder(), Names{});
   }

@@ -44,7 +44,11 @@ def test_a_wrong_shape(library, shape):
 
 @pytest.mark.parametrize(
     ("shape", "message"),
-    [((40, 60), "64x40 and the right is 60x40"), ((0, 64), "64x0"), ((40, 64, 0), "channel")],
+    [
+        ((40, 60), "of (40, 60), but must have (40, 64), as left has"),
+        ((0, 64), "(0, 64)"),
+        ((40, 64, 0), "channel"),
+    ],
 )
 def test_sizes_that_are_no_pair(library, shape, message):
     with raises(ValueError, message):

@@ -80,7 +80,7 @@ def test_a_nan_is_reported_before_anything_is_read(library, field):
         ({"costs": np.zeros((9, 11, 5))}, TypeError, "costs has dtype float64, but must have float32"),
         ({"costs": np.zeros((9, 11), "f4")}, ValueError, r"\(9, 11\), but must be \(H, W, labels\)"),
         ({"costs": np.zeros((9, 11, 1), "f4")}, ValueError, "labels is 1, but must be from 2 to 1024"),
-        ({"down": np.zeros((8, 11), "f4")}, ValueError, "down is 11x8, but must be 11x9"),
+        ({"down": np.zeros((8, 11), "f4")}, ValueError, r"down has .* \(8, 11\), but must have \(9, 11\)"),
         ({"smoothness": "l1"}, ValueError, "'l1', but must be 'linear', 'potts' or 'quadratic'"),
         ({"truncate": "2"}, TypeError, "truncate is of type str, but must be a number"),
         ({"iterations": 0}, ValueError, "iterations is 0, but must be 1 or more"),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import assert_same_maps, open_library, pair
+from support import assert_same_maps, need, open_library, pair
 
 import vergence as vg
 
@@ -74,3 +74,20 @@ def test_out_must_be_on_the_inputs_device():
     library = open_library("torch-cuda")
     with pytest.raises(ValueError, match=r"out\[0\] is on cpu, but must be on cuda:0, as left is"):
         vg.stereo(library.array(LEFT), library.array(RIGHT), 8, out=(blank(), blank()))
+
+
+def test_out_on_a_gpu_must_be_of_the_inputs_library():
+    cupy, torch = open_library("cupy-cuda"), open_library("torch-cuda")
+    with pytest.raises(TypeError, match=r"out\[1\] is of type Tensor, but must be .* same library as left"):
+        vg.stereo(cupy.array(LEFT), cupy.array(RIGHT), 8, out=(cupy.array(blank()), torch.array(blank())))
+
+
+def test_autograd_notices_that_out_was_overwritten():
+    torch = need("torch")
+    out = torch.zeros(LEFT.shape), torch.zeros(LEFT.shape)
+    loss = (torch.ones(LEFT.shape, requires_grad=True) * out[0]).sum()
+    vg.stereo(LEFT, RIGHT, 8, out=out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with torch.inference_mode():
+        assert vg.stereo(LEFT, RIGHT, 8, out=(out[0] + 0, out[1] + 0)).disparity.is_inference()

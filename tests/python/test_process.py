@@ -67,6 +67,22 @@ def test_a_handler_that_returns_lets_the_work_go_on_and_may_call_us():
     assert outcome == "[8, 8, 8]"
 
 
+def test_a_handler_may_fork_while_a_file_is_written():
+    outcome = run_python("""
+        import os, signal, support, vergence as vg
+        def handle(*_):
+            if (child := os.fork()) == 0:
+                os._exit(0)
+            print(os.waitpid(child, 0)[1], vg.read_image("small.png").shape)
+        large = support.pair(3000, 3000, 3)[0]
+        vg.write_image("small.png", large[:2, :2])
+        signal.signal(signal.SIGALRM, handle)
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        vg.write_image("large.png", large)
+    """)
+    assert outcome == "0 (2, 2, 3)"
+
+
 def test_children_forked_while_other_threads_work():
     outcome = run_python("""
         import os, signal, threading, support, vergence as vg

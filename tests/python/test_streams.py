@@ -242,6 +242,45 @@ def test_pytorchs_cache_gives_way(torch):
     assert vg.stereo(left, right, 256, out=out).disparity.median().item() == pytest.approx(5, abs=0.1)
 
 
+def test_our_cache_gives_way_to_a_result(torch):
+    large = on_gpu(torch, *pair(2000, 3000))
+    vg.stereo(*large, 256)
+    torch.cuda.synchronize()
+    torch.cuda.empty_cache()
+    disparity = torch.zeros(1, 1, device="cuda").expand(5000, 8000)
+    ballast = torch.empty(torch.cuda.mem_get_info()[0] - 2**25, dtype=torch.uint8, device="cuda")
+    assert vg.disparity_preview(disparity).shape == (5000, 8000, 3)
+    with pytest.raises(MemoryError, match="a result does not fit on cuda:0"):
+        vg.disparity_preview(disparity[:1, :1].expand(60000, 60000))
+    del ballast
+    torch.cuda.empty_cache()
+
+
+def test_a_wait_ends_while_another_thread_keeps_the_stream_busy(torch):
+    outcome = run_python(
+        """
+        import collections, threading, torch, support, vergence as vg
+        arrays = [torch.from_numpy(array).cuda() for array in support.problem()]
+        energy = vg.solve_mrf(*arrays, iterations=2).energy
+        fed, done = threading.Event(), threading.Event()
+        def feed():
+            ends = collections.deque()
+            while not done.is_set():
+                torch.cuda._sleep(10**8)
+                ends.append(torch.cuda.current_stream().record_event())
+                if len(ends) > 4:
+                    fed.set()
+                    ends.popleft().synchronize()
+        threading.Thread(target=feed).start()
+        fed.wait()
+        print(vg.solve_mrf(*arrays, iterations=2).energy == energy)
+        done.set()
+    """,
+        timeout=60,
+    )
+    assert outcome == "True"
+
+
 def test_ctrl_c_stops_a_wait_for_the_gpu(torch):
     outcome = run_python("""
         import os, signal, threading, torch, support, vergence as vg

@@ -1,0 +1,38 @@
+"""A type checker accepts a user's program, and knows the results' types."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from support import need
+
+import vergence as vg
+
+PROGRAM = """
+import numpy as np
+from numpy.typing import NDArray
+import vergence as vg
+
+class Foreign:  # All that JAX's stubs declare.
+    def __dlpack__(self) -> object: ...
+
+def use(picture: NDArray[np.uint8], floats: NDArray[np.float32], foreign: Foreign) -> None:
+    floats = vg.stereo(picture, picture, np.int64(8)).disparity
+    floats = vg.stereo(vg.read_image("a.png"), picture, out=(floats, floats)).confidence
+    picture = vg.disparity_preview(floats)
+    labels: NDArray[np.int32] = vg.solve_mrf(floats, floats, floats).labels
+    foreign = vg.stereo(foreign, foreign).disparity
+    # In strict mode, ignoring an error that is not there is an error.
+    picture = vg.stereo(picture, picture).disparity  # type: ignore[assignment]
+    vg.stereo(picture, picture, preset="slow")  # type: ignore[call-overload]
+"""
+
+
+def test_mypy_on_a_users_program():
+    need("mypy")
+    Path("program.py").write_text(PROGRAM)
+    environment = {**os.environ, "PYTHONPATH": str(Path(vg.__file__).parent.parent)}
+    command = [sys.executable, "-m", "mypy", "--strict", "program.py"]
+    checked = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert checked.returncode == 0, checked.stdout
