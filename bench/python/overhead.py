@@ -1,6 +1,7 @@
 """What a call from Python costs the host beyond the same call in C++.
 
-The two are timed in turns, in one process, on the same memory. The figure is the median difference.
+The two are timed in turns, in one process, on the same memory. The figures are the median difference,
+and the difference between the two sides' fastest tenths, which other load on the machine disturbs less.
 
 usage: overhead.py build/bin/libcpp_calls.so
 """
@@ -18,7 +19,7 @@ import numpy as np
 
 import vergence as vg
 
-SECONDS_PER_ROW = 1.5
+SECONDS_PER_ROW = 2
 CALLS_PER_TURN = 10  # Few enough that a GPU's queue never fills.
 # Width, height and labels. On a CPU, a large call varies by far more than the difference.
 SMALL, LARGE = (16, 8, 4), (640, 480, 64)
@@ -78,15 +79,16 @@ def compare(
         cpp = in_cpp(calls, ctypes.c_bool(library.wait is not None), width, height, labels, *addresses)
         wait()
         turns.append((1e6 * cpp / calls, 1e6 * in_python(calls, labels, *arrays) / calls))
-    low, extra, high = statistics.quantiles(python - cpp for cpp, python in turns)
-    return f"{statistics.median(cpp for cpp, _ in turns):10.1f} {extra:8.1f}   {low:.1f} to {high:.1f}"
+    extra = statistics.median(python - cpp for cpp, python in turns)
+    quiet_cpp, quiet_python = (statistics.quantiles(side, n=10)[0] for side in zip(*turns, strict=True))
+    return f"{statistics.median(cpp for cpp, _ in turns):10.1f} {extra:8.1f} {quiet_python - quiet_cpp:14.1f}"
 
 
 def main() -> None:
     cpp = ctypes.CDLL(sys.argv[1])
     vg.set_num_threads(1)
     random = np.random.default_rng(0)
-    print(f"{'microseconds a call':38} {'C++':>10} {'extra':>8}   quartiles")
+    print(f"{'microseconds a call':38} {'C++':>10} {'extra':>8} {'fastest tenth':>14}")
     for library in libraries():
         for size in [SMALL, LARGE] if library.wait else [SMALL]:
             width, height, labels = size

@@ -13,6 +13,8 @@ namespace {
 
 /// Each stream needs scratch memory of its own, and some programs make a stream for each frame.
 constexpr int most_idle_streams = 8;
+/// Asking the GPU what has finished takes a microsecond, which calls in quick succession share.
+constexpr std::chrono::microseconds look_every{500};
 constexpr std::uintptr_t per_thread_stream = 2;  // cudaStreamPerThread
 
 struct Registry {
@@ -34,9 +36,12 @@ Registry& registry() {
 /// The caller drops these last, since that may run any Python code, and let other threads in.
 void take_finished([[maybe_unused]] Slot& slot, [[maybe_unused]] std::vector<nb::object>& finished) {
   if constexpr (VERGENCE_WITH_CUDA) {
-    for (; !slot.queued.empty() && slot.queued.front().end.is_reached(); slot.queued.pop_front()) {
+    const auto is_done = [](const Slot::Queued& queued) { return queued.end.is_reached(); };
+    for (auto done = std::ranges::partition_point(slot.queued, is_done) - slot.queued.begin(); done > 0;
+         --done) {
       std::ranges::move(slot.queued.front().arrays, std::back_inserter(finished));
       slot.spare_marks.push_back(std::move(slot.queued.front().end));
+      slot.queued.pop_front();
     }
   }
 }
@@ -184,7 +189,10 @@ void Lease::hold([[maybe_unused]] std::vector<nb::object> arrays) const {
     const Context& context = *slot_->context;
     // Nothing runs in a capture, and a graph's inputs are the caller's to keep.
     if (!slot_->place.stream || is_capturing(context)) return;
-    take_finished(*slot_, finished);
+    if (const auto now = std::chrono::steady_clock::now(); now >= slot_->next_look) {
+      take_finished(*slot_, finished);
+      slot_->next_look = now + look_every;
+    }
     if (arrays.empty()) return;
     if (slot_->spare_marks.empty()) slot_->spare_marks.emplace_back(context);
     slot_->spare_marks.back().set(context);

@@ -1,6 +1,7 @@
 // The contexts that calls run with. Python has none to pass, so they are kept here, under the GIL.
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <optional>
 #include <span>
@@ -37,6 +38,7 @@ struct Slot {
   std::span<const MutableImageView> result_memory;  ///< What the running call has not yet used.
 
   std::deque<Queued> queued;
+  std::chrono::steady_clock::time_point next_look;  ///< At what has finished.
   std::vector<StreamMark> spare_marks;
 };
 

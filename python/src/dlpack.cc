@@ -26,6 +26,11 @@ const Spelling& spelling_of(ElementType type) { return *std::ranges::find(spelli
 
 }  // namespace
 
+nb::tuple array_shape(const Shape& shape) {
+  if (shape.channels == 1) return nb::make_tuple(shape.height, shape.width);
+  return nb::make_tuple(shape.height, shape.width, shape.channels);
+}
+
 const char* dtype_name(ElementType type) { return spelling_of(type).name; }
 
 nb::dlpack::dtype dlpack::dtype_of(ElementType type) { return spelling_of(type).dtype; }

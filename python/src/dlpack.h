@@ -66,6 +66,9 @@ std::optional<Device> device_of(nb::dlpack::device device);
 
 }  // namespace dlpack
 
+/// (H, W) for one channel, and otherwise (H, W, C).
+nb::tuple array_shape(const Shape& shape);
+
 /// NumPy's name, such as "uint8".
 const char* dtype_name(ElementType type);
 

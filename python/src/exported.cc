@@ -72,11 +72,6 @@ struct QueuedArray {
 
 }  // namespace
 
-nb::tuple array_shape(const Shape& shape) {
-  if (shape.channels == 1) return nb::make_tuple(shape.height, shape.width);
-  return nb::make_tuple(shape.height, shape.width, shape.channels);
-}
-
 nb::object export_to_numpy(AnyImage image) {
   const ElementType type = image.type();
   auto [tensor, owner] = encapsulate(std::move(image));

@@ -6,9 +6,6 @@
 
 namespace vergence::python {
 
-/// (H, W) for one channel, and otherwise (H, W, C).
-nb::tuple array_shape(const Shape& shape);
-
 /// An array that owns `image`, which is tight and on the host.
 nb::object export_to_numpy(AnyImage image);
 

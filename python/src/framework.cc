@@ -29,6 +29,7 @@ Framework describe(const Argument& array) {
           entry.attr("from_dlpack"),
           entry.attr("current_stream"),
           entry.attr("allocator"),
+          entry.attr("dtype"),
           entry.attr("address"),
           entry.attr("out_of_memory"),
           entry.attr("free_cache"),
@@ -38,12 +39,16 @@ Framework describe(const Argument& array) {
 }  // namespace
 
 nb::object Framework::empty(ElementType type, const Shape& shape, Device gpu) const {
-  nb::object& known = allocators[{type, gpu.index}];
-  if (!known) known = allocator(dtype_name(type), gpu.index);
-  const nb::object allocate = known;  // Another thread may still replace it.
+  auto known = allocators.find({type, gpu.index});
+  if (known == allocators.end()) {
+    known = allocators.try_emplace({type, gpu.index}, allocator(gpu.index), dtype(dtype_name(type))).first;
+  }
+  const auto& [allocate, element] = known->second;
+  const nb::tuple strides = shape.channels == 1
+                                ? nb::make_tuple(shape.width, 1)
+                                : nb::make_tuple(shape.width * shape.channels, shape.channels, 1);
   try {
-    if (shape.channels == 1) return allocate(shape.height, shape.width);
-    return allocate(shape.height, shape.width, shape.channels);
+    return allocate(array_shape(shape), strides, element);
   } catch (const nb::python_error& error) {
     if (!error.matches(out_of_memory)) throw;
     throw OutOfMemory(fmt::format("a result does not fit on {}: {}", to_string(gpu), text_of(error.value())));
@@ -51,6 +56,11 @@ nb::object Framework::empty(ElementType type, const Shape& shape, Device gpu) co
 }
 
 std::byte* Framework::address_of(nb::handle array) const {
+  if (exchange != nullptr) {
+    dlpack::Tensor tensor;
+    if (exchange->view(array.ptr(), &tensor) != 0) throw nb::python_error();
+    return static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+  }
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes addresses as numbers.
   return reinterpret_cast<std::byte*>(nb::cast<std::uintptr_t>(address(array)));
 }

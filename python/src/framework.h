@@ -18,11 +18,13 @@ struct Framework {
   nb::object from_dlpack;
   nb::object current_stream;
   nb::object allocator;
+  nb::object dtype;
   nb::object address;
   nb::object out_of_memory;
   nb::object free_cache;
   nb::object note_write;
-  mutable std::map<std::pair<ElementType, int>, nb::object> allocators{};  ///< What `allocator` has given.
+  /// What `allocator` and `dtype` have given, for each type and GPU.
+  mutable std::map<std::pair<ElementType, int>, std::pair<nb::object, nb::object>> allocators{};
 
   /// An uninitialised, tight array of the library's own.
   nb::object empty(ElementType type, const Shape& shape, Device gpu) const;

@@ -2,10 +2,15 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+
+Extents = tuple[int, ...]
+# Takes a shape, its tight strides in elements, and the library's own dtype.
+Allocate = Callable[[Extents, Extents, Any], Any]
 
 
 class Framework(NamedTuple):
@@ -14,10 +19,11 @@ class Framework(NamedTuple):
     """Wraps a result. Without it a result is a NumPy array, or on a GPU a bare DLPack object."""
     current_stream: Callable[[int], tuple[int, object]] | None = None
     """A GPU's current stream, and its owner. Without it work runs on CUDA's default stream."""
-    allocator: Callable[[str, int], Callable[..., Any]] | None = None
-    """For a dtype and a GPU, what makes a result from extents, so that the library's stream rules hold."""
+    allocator: Callable[[int], Allocate] | None = None
+    """What makes a result on a GPU, so that the library's stream rules hold."""
+    dtype: Callable[[str], Any] = np.dtype
     address: Callable[[Any], int] | None = None
-    """Where such an array lies."""
+    """Where such a result lies."""
     out_of_memory: type[Exception] = MemoryError
     free_cache: Callable[[], None] | None = None
     note_write: Callable[[Any], None] | None = None
@@ -29,9 +35,19 @@ def _torch(torch: Any) -> Framework:
         stream = torch.cuda.current_stream(gpu)
         return stream.cuda_stream, stream
 
-    def allocator(dtype: str, gpu: int) -> Any:
-        # Quicker than torch.empty, which parses keywords.
-        return torch.empty(0, dtype=getattr(torch, dtype), device=gpu).new_empty
+    def allocator(gpu: int) -> Allocate:
+        def empty(shape: Extents, _strides: Extents, dtype: Any) -> Any:
+            return torch.empty(*shape, dtype=dtype, device=gpu)
+
+        # torch.compile's code allocates on the current GPU in half the time, by a call that is not public.
+        try:
+            quick_empty: Allocate = torch._C._dynamo.guards._empty_strided_cuda
+            current_gpu = torch._C._cuda_getDevice
+        except AttributeError:
+            return empty
+        if torch.cuda.device_count() == 1:
+            return quick_empty
+        return lambda *layout: (quick_empty if current_gpu() == gpu else empty)(*layout)
 
     def note_write(tensor: Any) -> None:
         # A backward pass that needs the old values then raises, as after any in-place operation.
@@ -43,6 +59,7 @@ def _torch(torch: Any) -> Framework:
         from_dlpack=torch.from_dlpack,
         current_stream=current_stream,
         allocator=allocator,
+        dtype=partial(getattr, torch),
         address=torch.Tensor.data_ptr,
         out_of_memory=torch.cuda.OutOfMemoryError,
         free_cache=torch.cuda.empty_cache,
@@ -55,14 +72,12 @@ def _cupy(cupy: Any) -> Framework:
         stream = cupy.cuda.get_current_stream(gpu)
         return stream.ptr, stream
 
-    def allocator(dtype: str, gpu: int) -> Callable[..., Any]:
-        element = np.dtype(dtype)
-
-        def empty(*extents: int) -> Any:
+    def allocator(gpu: int) -> Allocate:
+        def empty(shape: Extents, _strides: Extents, dtype: Any) -> Any:
             if cupy.cuda.runtime.getDevice() == gpu:
-                return cupy.ndarray(extents, element)
+                return cupy.ndarray(shape, dtype)
             with cupy.cuda.Device(gpu):
-                return cupy.ndarray(extents, element)
+                return cupy.ndarray(shape, dtype)
 
         return empty
 

@@ -78,7 +78,7 @@ def test_out_must_be_on_the_inputs_device():
 
 def test_out_on_a_gpu_must_be_of_the_inputs_library():
     cupy, torch = open_library("cupy-cuda"), open_library("torch-cuda")
-    with pytest.raises(TypeError, match=r"out\[1\] is of type Tensor, but must be .* same library as left"):
+    with pytest.raises(TypeError, match=r"out\[1\] is of type .*Tensor, but must be .* same library"):
         vg.stereo(cupy.array(LEFT), cupy.array(RIGHT), 8, out=(cupy.array(blank()), torch.array(blank())))
 
 

@@ -152,6 +152,21 @@ def test_record_stream_protects_a_result(torch, expected):
     np.testing.assert_array_equal(read.cpu(), expected.disparity)
 
 
+@pytest.mark.parametrize(
+    "change", ["del torch._C._dynamo.guards._empty_strided_cuda", "torch.cuda.device_count = lambda: 2"]
+)
+def test_pytorchs_other_ways_to_allocate(torch, change):
+    outcome = run_python(f"""
+        import torch, support, vergence as vg
+        images = [torch.from_numpy(image).cuda() for image in support.pair()]
+        {change}
+        result = vg.stereo(*images, 8)
+        support.assert_same_maps(result, vg.stereo(*support.pair(), 8), torch.Tensor.cpu)
+        print(result.disparity.device)
+    """)
+    assert outcome == "cuda:0"
+
+
 def test_inputs_are_released_without_another_call(torch):
     for pause in [0, 2.5]:  # The second time, the thread that releases them has retired.
         time.sleep(pause)
