@@ -16,8 +16,6 @@ if(VERGENCE_WERROR)
 endif()
 if(VERGENCE_SANITIZE)
   list(APPEND cxx_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  # The same checks as calls instead of inline, which halves the time to compile the vector code.
-  list(APPEND cxx_flags $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   target_link_options(vergence_build_settings INTERFACE -fsanitize=address,undefined)
 endif()
 target_compile_options(vergence_build_settings INTERFACE

@@ -35,7 +35,7 @@ const ContextOptions& checked(const ContextOptions& options) {
   } else if (options.stream) {
     throw InvalidArgument("context: a stream was given for the cpu, but only a cuda device takes one");
   }
-  return options;
+  return options;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the caller's expression.
 }
 
 }  // namespace

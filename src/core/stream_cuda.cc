@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "core/device_guard.h"
 #include "core/gpu_stream.h"
 #include "core/relaxed_capture.h"
@@ -21,7 +23,7 @@ std::shared_ptr<CapturedGraph> watch(cudaGraph_t graph) {
   cudaUserObject_t object = nullptr;
   cuda_check(cudaUserObjectCreate(&object, reference.get(), on_destroy, 1, cudaUserObjectNoDestructorSync),
              "tying memory to a graph");
-  static_cast<void>(reference.release());  // Now the user object's.
+  std::ignore = reference.release();  // Now the user object's.
   const cudaError_t status = cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);
   if (status != cudaSuccess) cuda_succeeded(cudaUserObjectRelease(object, 1));
   cuda_check(status, "tying memory to a graph");
