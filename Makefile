@@ -12,7 +12,8 @@ PYTHON ?= $(VENV_PYTHON)
 
 CONFIGURE = cmake --preset default $(CMAKE_FLAGS)
 COMPILE = cmake --build build --parallel $(JOBS)
-WITH_PYTHON = -DVERGENCE_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
+# CMake would keep the headers of another Python that it found before.
+WITH_PYTHON = -U'*Python_*' -U'NB_*' -DVERGENCE_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
 RUN_PYTHON = PYTHONPATH=$(CURDIR)/build/python $(PYTHON)
 
 .PHONY: build demo test bench wheel lint python-packages
