@@ -47,6 +47,7 @@ if(VERGENCE_WITH_CUDA)
 endif()
 
 add_subdirectory(src/core)
+add_subdirectory(src/imgproc)
 add_subdirectory(src/mrf)
 add_subdirectory(src/stereo)
 add_subdirectory(src/self_test)

@@ -22,6 +22,7 @@ vergence_add_sources(
   stream_mark_cuda.cc
   upload.cc
   view_checks.cc
+  zeros.cc
 )
 set_source_files_properties(device.cc TARGET_DIRECTORY vergence PROPERTIES
   COMPILE_DEFINITIONS VERGENCE_VERSION="${PROJECT_VERSION}")

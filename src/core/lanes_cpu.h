@@ -134,6 +134,22 @@ VG_INLINE Lanes<To, Cap> same_as(Lanes<T, Cap> a) {
   return hn::BitCast(typename Lanes<To, Cap>::Tag(), a.raw);
 }
 
+template <int Cap>
+VG_INLINE Lanes<float, Cap> to_float(Lanes<int, Cap> a) {
+  return hn::ConvertTo(typename Lanes<float, Cap>::Tag(), a.raw);
+}
+
+/// Towards zero.
+template <int Cap>
+VG_INLINE Lanes<int, Cap> truncated(Lanes<float, Cap> a) {
+  return hn::ConvertTo(typename Lanes<int, Cap>::Tag(), a.raw);
+}
+
+template <int Cap>
+VG_INLINE Lanes<int, Cap> bits_of(Lanes<float, Cap> a) {
+  return same_as<int>(a);
+}
+
 template <class Tag, class T, int Cap>
 VG_INLINE Lanes<T, Cap> select(LaneMask<Tag> mask, Lanes<T, Cap> yes, Operand<T, Cap> no) {
   return hn::IfThenElse(mask.raw, yes.raw, no.raw);

@@ -73,6 +73,10 @@ VG_INLINE Lanes<To> same_as(Lanes<T> a) {
   return a.raw;
 }
 
+VG_INLINE Lanes<float> to_float(Lanes<int> a) { return static_cast<float>(a.raw); }
+VG_INLINE Lanes<int> truncated(Lanes<float> a) { return static_cast<int>(a.raw); }
+VG_INLINE Lanes<int> bits_of(Lanes<float> a) { return __float_as_int(a.raw); }
+
 template <class T>
 VG_INLINE Lanes<T> select(bool mask, Lanes<T> yes, Operand<T> no) {
   return mask ? yes.raw : no.raw;

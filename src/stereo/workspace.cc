@@ -48,7 +48,8 @@ Workspace::Workspace(const Context& context, Context* pool, const Job& job) : po
   filled = {shorts(finest), bytes(finest), finest};
   smoothed = shorts(finest);
 
-  const int stride = with_backend(context, [&](auto backend) { return backend.cell_bytes(job.labels); });
+  const int stride =
+      with_backend<Backend>(context, [&](auto backend) { return backend.cell_bytes(job.labels); });
   auto* costs =
       allocate<std::uint8_t>(std::int64_t{stride} * cells(job.width, finest) * cells(job.height, finest));
   std::int64_t scratch_bytes = 0;
@@ -59,7 +60,7 @@ Workspace::Workspace(const Context& context, Context* pool, const Job& job) : po
     grids[shift] = {volume, plane<std::int16_t>(width + 1, height + 1),
                     plane<std::int16_t>(width + 1, height + 1), plane<std::int16_t>(job.width, height),
                     shift == 0 ? shorts(0) : Shorts{}};
-    scratch_bytes = std::max(scratch_bytes, with_backend(context, [&](auto backend) {
+    scratch_bytes = std::max(scratch_bytes, with_backend<Backend>(context, [&](auto backend) {
                                return backend.sweep_scratch_bytes(context, volume);
                              }));
   }

@@ -51,7 +51,7 @@ class RandomVolume {
   RandomVolume(Context& context, int width, int height, int labels, int most)
       : random_(labels),
         volume_{nullptr, width, height, labels,
-                with_backend(context, [&](auto backend) { return backend.cell_bytes(labels); })},
+                with_backend<Backend>(context, [&](auto backend) { return backend.cell_bytes(labels); })},
         bytes_(context, width * height * volume_.stride, 1,
                [&](int i) { return i % volume_.stride < labels ? below(most + 1) : forbidden; }) {
     volume_.data = bytes_.plane().data;
@@ -107,7 +107,7 @@ void check_sweep(Context& context, int width, int height, int labels, bool along
   RandomVolume costs(context, width, height, labels, 120);
   Twin<std::int16_t> edges(context, width + 1, height + 1,
                            [&](int) { return costs.below(40) + 256 * costs.below(128); });
-  const Buffer scratch = context.allocate(with_backend(
+  const Buffer scratch = context.allocate(with_backend<Backend>(
       context, [&](auto backend) { return backend.sweep_scratch_bytes(context, costs.volume()); }));
   const Sweep stage{costs.volume(), edges.plane(), along_rows, static_cast<std::uint8_t*>(scratch.data())};
   run(context, stage);

@@ -1,0 +1,17 @@
+vergence_add_sources(
+  clahe.cc
+  clahe_apply_cpu.cc
+  clahe_apply_cuda.cu
+  clahe_colour_cpu.cc
+  clahe_colour_cuda.cu
+  clahe_plan.cc
+  clahe_tables_cpu.cc
+  clahe_tables_cuda.cu
+  flip.cc
+  flip_cpu.cc
+  flip_cuda.cu
+  integral.cc
+  integral_cpu.cc
+  integral_cuda.cu
+  operands.cc
+)

@@ -1,0 +1,211 @@
+// Mirrors rows and transposes tiles in vector registers, for pixels of `P` bytes.
+#if defined(VERGENCE_IMGPROC_SHUFFLES_CPU_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef VERGENCE_IMGPROC_SHUFFLES_CPU_H_
+#undef VERGENCE_IMGPROC_SHUFFLES_CPU_H_
+#else
+#define VERGENCE_IMGPROC_SHUFFLES_CPU_H_
+#endif
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+#include "core/lanes.h"
+
+VG_BEGIN_BACKEND;
+namespace vergence::VG_BACKEND {
+
+/// The destination is `width` by `height` pixels.
+struct Tile {
+  const std::byte* source;
+  std::int64_t source_stride;
+  std::byte* destination;
+  std::int64_t destination_stride;
+  int width;
+  int height;
+};
+
+/// Larger pixels move as quickly one at a time.
+template <int P>
+inline constexpr bool is_shuffled = P <= 8 && HWY_TARGET != HWY_SCALAR;
+
+#if HWY_TARGET != HWY_SCALAR
+
+/// Bytes are shuffled within blocks of 16. This many of a block's hold whole pixels, in whole words.
+template <int P>
+inline constexpr int filled = P % 3 == 0 ? 12 : 16;
+
+template <int V>
+using ByteTag = hn::FixedTag<std::uint8_t, V>;
+template <int V>
+using Bytes = hn::Vec<ByteTag<V>>;
+
+template <class T, int Size, class Index>
+constexpr std::array<T, Size> tabulate(Index index) {
+  std::array<T, Size> table{};
+  for (int i = 0; i < Size; ++i) table[i] = static_cast<T>(index(i));
+  return table;
+}
+
+/// Word `i` becomes word `Index(i)`.
+template <int V, int (*Index)(int)>
+VG_INLINE Bytes<V> permute_words(Bytes<V> bytes) {
+  static constexpr auto table = tabulate<std::uint32_t, V / 4>(Index);
+  const hn::FixedTag<std::uint32_t, V / 4> words;
+  return BitCast(ByteTag<V>(), TableLookupLanes(BitCast(words, bytes), SetTableIndices(words, table.data())));
+}
+
+/// Byte `i` of each block becomes its byte `Index(i)`.
+template <int V, int (*Index)(int)>
+VG_INLINE Bytes<V> permute_blocks(Bytes<V> bytes) {
+  alignas(16) static constexpr auto table = tabulate<std::uint8_t, 16>(Index);
+  return TableLookupBytes(bytes, LoadDup128(ByteTag<V>(), table.data()));
+}
+
+/// The orders that a vector of `V` bytes is put into.
+template <int P, int V>
+struct Orders {
+  static constexpr int slot = std::bit_ceil<unsigned>(P);
+
+  /// The vector's last pixels, a blockful at a time from the end.
+  static constexpr int blocks_reversed(int word) {
+    return std::min(V / 4 - (word / 4 + 1) * filled<P> / 4 + word % 4, V / 4 - 1);
+  }
+  static constexpr int pixels_reversed(int byte) {
+    return std::max(filled<P> - (byte / P + 1) * P + byte % P, 0);
+  }
+  static constexpr int gaps_closed(int word) { return std::min(word / 3 * 4 + word % 3, V / 4 - 1); }
+  static constexpr int into_slots(int byte) { return byte / slot * P + byte % slot; }
+  static constexpr int out_of_slots(int byte) { return std::min(byte / P * slot + byte % P, 15); }
+};
+
+/// Mirrors the end of `source` into the start of `destination`, until less than a vector is left.
+template <int P, int V>
+VG_INLINE void mirror_vectors(const std::byte* source, std::byte*& destination, std::int64_t& bytes) {
+  using Order = Orders<P, V>;
+  constexpr int step = V / 16 * filled<P>;
+  for (; bytes >= V; bytes -= step, destination += step) {
+    auto pixels = LoadU(ByteTag<V>(), reinterpret_cast<const std::uint8_t*>(source + bytes - V));
+    pixels = permute_blocks<V, Order::pixels_reversed>(permute_words<V, Order::blocks_reversed>(pixels));
+    if constexpr (step < V) pixels = permute_words<V, Order::gaps_closed>(pixels);
+    StoreU(pixels, ByteTag<V>(), reinterpret_cast<std::uint8_t*>(destination));
+  }
+}
+
+/// A block from each of `V / 16` places.
+template <int V>
+VG_INLINE Bytes<V> load_blocks(const std::byte* first, std::int64_t stride) {
+  if constexpr (V == 16) {
+    return LoadU(ByteTag<V>(), reinterpret_cast<const std::uint8_t*>(first));
+  } else {
+    return Combine(ByteTag<V>(), load_blocks<V / 2>(first + V / 32 * stride, stride),
+                   load_blocks<V / 2>(first, stride));
+  }
+}
+
+template <int P, int V>
+VG_INLINE void store_slots(Bytes<V> slots, std::byte* destination) {
+  using Order = Orders<P, V>;
+  auto* bytes = reinterpret_cast<std::uint8_t*>(destination);
+  if constexpr (filled<P> == 16) {
+    StoreU(slots, ByteTag<V>(), bytes);
+  } else {
+    const auto pixels = permute_words<V, Order::gaps_closed>(permute_blocks<V, Order::out_of_slots>(slots));
+    const ByteTag<V / 2> half;
+    StoreU(LowerHalf(half, pixels), half, bytes);
+    StoreU(LowerHalf(UpperHalf(half, pixels)), ByteTag<V / 4>(), bytes + V / 2);
+  }
+}
+
+/// Makes `16 / slot` rows of `V / slot` pixels.
+template <int P, int V>
+VG_INLINE void transpose_block(const std::byte* source, std::int64_t source_stride, std::byte* destination,
+                               std::int64_t destination_stride) {
+  using Order = Orders<P, V>;
+  constexpr int count = 16 / Order::slot;
+  const hn::Repartition<hwy::UnsignedFromSize<Order::slot>, ByteTag<V>> slots;
+  std::array<hn::Vec<decltype(slots)>, count> rows;
+  VG_UNROLL
+  for (int i = 0; i < count; ++i) {
+    auto bytes = load_blocks<V>(source + i * source_stride, count * source_stride);
+    if constexpr (filled<P> < 16) bytes = permute_blocks<V, Order::into_slots>(bytes);
+    rows[i] = BitCast(slots, bytes);
+  }
+  VG_UNROLL
+  for (int round = 0; round < std::countr_zero<unsigned>(count); ++round) {
+    const auto before = rows;
+    VG_UNROLL
+    for (int i = 0; i < count / 2; ++i) {
+      rows[2 * i] = InterleaveLower(slots, before[i], before[i + count / 2]);
+      rows[2 * i + 1] = InterleaveUpper(slots, before[i], before[i + count / 2]);
+    }
+  }
+  VG_UNROLL
+  for (int i = 0; i < count; ++i) {
+    store_slots<P, V>(BitCast(ByteTag<V>(), rows[i]), destination + i * destination_stride);
+  }
+}
+
+/// Makes the tile's first rows, and returns how many.
+template <int P, int V>
+VG_INLINE int transpose_blocks(Tile tile) {
+  constexpr int width = V / Orders<P, V>::slot;
+  constexpr int height = filled<P> / P;
+  // A block is read whole, so it must not start among a row's last bytes.
+  const int rows = tile.height - (16 - filled<P> + P - 1) / P;
+  if (tile.width < width || rows < height) return 0;
+  // The last block each way overlaps the one before it.
+  for (int top = 0; top < rows; top += height) {
+    const int y = std::min(top, rows - height);
+    for (int left = 0; left < tile.width; left += width) {
+      const int x = std::min(left, tile.width - width);
+      transpose_block<P, V>(tile.source + x * tile.source_stride + y * P, tile.source_stride,
+                            tile.destination + y * tile.destination_stride + x * P, tile.destination_stride);
+    }
+  }
+  return rows;
+}
+
+#else
+
+template <int P, int V>
+void mirror_vectors(const std::byte* source, std::byte*& destination, std::int64_t& bytes);
+template <int P, int V>
+int transpose_blocks(Tile tile);
+
+#endif
+
+inline constexpr int vector_bytes = Lanes<std::uint8_t>::size;
+
+template <int P>
+void mirror_row(const std::byte* source, std::byte* destination, std::int64_t pixels) {
+  std::int64_t bytes = pixels * P;
+  if constexpr (is_shuffled<P>) {
+    mirror_vectors<P, vector_bytes>(source, destination, bytes);
+    mirror_vectors<P, 16>(source, destination, bytes);
+  }
+  for (; bytes > 0; bytes -= P, destination += P) std::memcpy(destination, source + bytes - P, P);
+}
+
+template <int P>
+void transpose_tile(const Tile& whole) {
+  const Tile tile = whole;  // Stores cannot alias a copy.
+  int y = 0;
+  if constexpr (is_shuffled<P>) {
+    y = transpose_blocks<P, vector_bytes>(tile);
+    if (y == 0 && vector_bytes > 16) y = transpose_blocks<P, 16>(tile);
+  }
+  for (; y < tile.height; ++y) {
+    for (int x = 0; x < tile.width; ++x) {
+      std::memcpy(tile.destination + y * tile.destination_stride + x * P,
+                  tile.source + x * tile.source_stride + y * P, P);
+    }
+  }
+}
+
+}  // namespace vergence::VG_BACKEND
+VG_END_BACKEND;
+
+#endif
