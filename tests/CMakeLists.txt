@@ -3,6 +3,7 @@ include(GoogleTest)
 
 add_subdirectory(support)
 add_subdirectory(core)
+add_subdirectory(imgproc)
 add_subdirectory(mrf)
 add_subdirectory(stereo)
 add_subdirectory(digests)

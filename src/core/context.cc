@@ -137,4 +137,6 @@ bool is_capturing(const Context& context) { return context.state().stream->curre
 
 int multiprocessor_count(const Context& context) { return context.state().stream->multiprocessors(); }
 
+int shared_memory_limit(const Context& context) { return context.state().stream->shared_memory_limit(); }
+
 }  // namespace vergence

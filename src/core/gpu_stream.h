@@ -23,6 +23,7 @@ class GpuStream {
   Device device() const { return device_; }
   CUstream_st* handle() const { return handle_; }
   int multiprocessors() const { return multiprocessors_; }
+  int shared_memory_limit() const { return shared_memory_limit_; }
 
   /// The graph that the stream is being captured into, if any.
   std::shared_ptr<CapturedGraph> current_capture();
@@ -35,6 +36,7 @@ class GpuStream {
   CUstream_st* handle_;
   bool owned_;
   int multiprocessors_ = 0;
+  int shared_memory_limit_ = 0;
   std::mutex mutex_;
   std::uint64_t last_capture_id_ = 0;
   std::shared_ptr<CapturedGraph> last_capture_;

@@ -36,8 +36,12 @@ GpuStream::GpuStream(Device device, std::optional<CUstream_st*> lent)
     : device_(device), handle_(lent.value_or(nullptr)), owned_(!lent) {
   const RelaxedCapture relaxed;
   const DeviceGuard guard(device);
-  cuda_check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device.index),
-             "context: querying " + to_string(device));
+  const auto query = [&](cudaDeviceAttr attribute, int& value) {
+    cuda_check(cudaDeviceGetAttribute(&value, attribute, device.index),
+               "context: querying " + to_string(device));
+  };
+  query(cudaDevAttrMultiProcessorCount, multiprocessors_);
+  query(cudaDevAttrMaxSharedMemoryPerBlockOptin, shared_memory_limit_);
   if (owned_) {
     cuda_check(cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking),
                "context: starting " + to_string(device));

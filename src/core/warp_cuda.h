@@ -20,7 +20,37 @@ VG_INLINE T least_across(T value) {
   return value;
 }
 
+/// The sum of all lanes, added in a fixed order.
+template <class T>
+VG_INLINE T sum_across(T value) {
+  VG_UNROLL
+  for (int distance = 1; distance < warp_size; distance *= 2)
+    value += __shfl_xor_sync(whole_warp, value, distance);
+  return value;
+}
+
+/// The sum of this lane and every `Apart`th before it.
+template <int Apart = 1, class T>
+VG_INLINE T running_sum(T value) {
+  VG_UNROLL
+  for (int distance = Apart; distance < warp_size; distance *= 2) {
+    const T earlier = __shfl_up_sync(whole_warp, value, distance);
+    if (threadIdx.x % warp_size >= distance) value += earlier;
+  }
+  return value;
+}
+
 #if __CUDA_ARCH__ >= 800
+template <>
+VG_INLINE int sum_across(int value) {
+  return __reduce_add_sync(whole_warp, value);
+}
+
+template <>
+VG_INLINE std::uint32_t sum_across(std::uint32_t value) {
+  return __reduce_add_sync(whole_warp, value);
+}
+
 template <>
 VG_INLINE std::uint32_t least_across<warp_size>(std::uint32_t value) {
   return __reduce_min_sync(whole_warp, value);

@@ -67,7 +67,7 @@ void on_behalf_of(std::string_view operation, const Check& check) {
 
 void check_extents(std::string_view operation, ElementType type, const Shape& shape) {
   on_behalf_of(operation, [&] { check_shape(shape, type, "the image"); });
-  constexpr std::int64_t most = std::int64_t{1} << 30;
+  constexpr std::int64_t most = 1'000'000'000;
   if (std::max({shape.width, shape.height, saturating_product({shape.channels, shape.batch})}) > most) {
     throw InvalidArgument(
         fmt::format("{}: the image is {}, but a side, and the channels times the batch, may be at most {}",

@@ -19,6 +19,11 @@ struct Planes {
     return data + image * strides.batch + (plane - image * per_image) * strides.channel + y * strides.row;
   }
 
+  bool has_rows_aligned_to(int bytes) const {
+    const std::int64_t between_planes = strides.batch | (per_image == 1 ? 0 : strides.channel);
+    return (reinterpret_cast<std::intptr_t>(data) | strides.row | between_planes) % bytes == 0;
+  }
+
   Byte* data;
   Strides strides;
   std::uint32_t per_image;
