@@ -42,6 +42,7 @@ bench: python-packages
 	for program in build/bin/*_bench; do $$program $(BENCH_FLAGS) || exit; done
 	$(RUN_PYTHON) bench/python/overhead.py build/bin/libcpp_calls.so
 	$(RUN_PYTHON) bench/python/latency.py
+	$(RUN_PYTHON) bench/python/imgproc.py
 
 wheel:
 	JOBS=$(JOBS) tools/wheel $(CMAKE_FLAGS)

@@ -8,6 +8,7 @@ nanobind_add_module(_native STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/arguments.cc
   src/borrowed.cc
   src/call.cc
+  src/clahe.cc
   src/contexts.cc
   src/dlpack.cc
   src/errors.cc
@@ -15,6 +16,7 @@ nanobind_add_module(_native STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/files.cc
   src/forks.cc
   src/framework.cc
+  src/imgproc.cc
   src/module.cc
   src/mrf.cc
   src/numpy_arrays.cc

@@ -7,6 +7,28 @@
 #include <limits>
 
 namespace vergence::python {
+namespace {
+
+template <class Integer>
+Integer to_integer(const Argument& argument) {
+  const nb::object index = nb::steal(PyNumber_Index(argument.value.ptr()));
+  if (!index) argument.refuse_type("an integer");
+  Integer value = 0;
+  if (!nb::try_cast(index, value)) {
+    argument.refuse("is {}, but must be from {} to {}", text_of(index), std::numeric_limits<Integer>::min(),
+                    std::numeric_limits<Integer>::max());
+  }
+  return value;
+}
+
+template <class Real>
+Real to_real(const Argument& argument) {
+  Real value = 0;
+  if (!nb::try_cast(argument.value, value)) argument.refuse_type("a number");
+  return value;
+}
+
+}  // namespace
 
 void Argument::refuse_type(std::string_view accepted) const {
   PyErr_Clear();
@@ -22,22 +44,13 @@ std::string list_of(const std::vector<std::string>& alternatives) {
 
 std::string text_of(nb::handle value) { return nb::str(value).c_str(); }
 
-int to_int(const Argument& argument) {
-  const nb::object index = nb::steal(PyNumber_Index(argument.value.ptr()));
-  if (!index) argument.refuse_type("an integer");
-  int value = 0;
-  if (!nb::try_cast(index, value)) {
-    argument.refuse("is {}, but must be from {} to {}", text_of(index), std::numeric_limits<int>::min(),
-                    std::numeric_limits<int>::max());
-  }
-  return value;
-}
+int to_int(const Argument& argument) { return to_integer<int>(argument); }
 
-float to_float(const Argument& argument) {
-  float value = 0;
-  if (!nb::try_cast(argument.value, value)) argument.refuse_type("a number");
-  return value;
-}
+std::int64_t to_int64(const Argument& argument) { return to_integer<std::int64_t>(argument); }
+
+float to_float(const Argument& argument) { return to_real<float>(argument); }
+
+double to_double(const Argument& argument) { return to_real<double>(argument); }
 
 bool to_bool(const Argument& argument) {
   const int truth = PyObject_IsTrue(argument.value.ptr());
@@ -57,6 +70,14 @@ std::filesystem::path to_path(const Argument& argument) {
   std::filesystem::path path;
   if (!nb::try_cast(name, path)) argument.refuse("is {}, which cannot name a file", nb::repr(name).c_str());
   return path;
+}
+
+nb::tuple to_items(const Argument& argument, std::string_view accepted) {
+  const nb::handle value = argument.value;
+  if (PySequence_Check(value.ptr()) == 0 || nb::isinstance<nb::str>(value)) argument.refuse_type(accepted);
+  PyObject* items = PySequence_Tuple(value.ptr());
+  if (items == nullptr) argument.refuse_type(accepted);
+  return nb::steal<nb::tuple>(items);
 }
 
 Device to_device(const Argument& argument) {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <nanobind/nanobind.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <initializer_list>
 #include <string>
@@ -23,12 +24,15 @@ struct Argument {
   std::string_view operation;
   std::string_view name;
   nb::handle value;
+  bool is_item = false;  ///< Of a sequence, which has the name.
+
+  Argument item(nb::handle held) const { return {operation, name, held, true}; }
 
   /// Throws "<operation>: <name> <complaint>".
   template <class Exception = InvalidArgument, class... Values>
   [[noreturn]] void refuse(fmt::format_string<Values...> complaint, Values&&... values) const {
-    throw Exception(
-        fmt::format("{}: {} {}", operation, name, fmt::format(complaint, std::forward<Values>(values)...)));
+    throw Exception(fmt::format("{}: {}{} {}", operation, is_item ? "an item of " : "", name,
+                                fmt::format(complaint, std::forward<Values>(values)...)));
   }
   [[noreturn]] void refuse_type(std::string_view accepted) const;
 };
@@ -38,12 +42,25 @@ std::string list_of(const std::vector<std::string>& alternatives);
 std::string text_of(nb::handle value);
 
 int to_int(const Argument& argument);
+std::int64_t to_int64(const Argument& argument);
 float to_float(const Argument& argument);
+double to_double(const Argument& argument);
 bool to_bool(const Argument& argument);
 std::string_view to_text(const Argument& argument);
 std::filesystem::path to_path(const Argument& argument);
 /// From a name, or anything that prints as one, as a `torch.device` does.
 Device to_device(const Argument& argument);
+
+/// The items of a sequence that is not a string. `accepted` describes it, for messages.
+nb::tuple to_items(const Argument& argument, std::string_view accepted);
+
+/// Each of two items, converted. `accepted` is such as "a pair, (x, y)".
+template <class T>
+std::pair<T, T> to_pair(const Argument& argument, std::string_view accepted, T (*convert)(const Argument&)) {
+  const nb::tuple items = to_items(argument, accepted);
+  if (items.size() != 2) argument.refuse("has length {}, but must be {}", items.size(), accepted);
+  return {convert(argument.item(items[0])), convert(argument.item(items[1]))};
+}
 
 template <class Enum>
 Enum to_choice(const Argument& argument, std::initializer_list<std::pair<std::string_view, Enum>> choices) {

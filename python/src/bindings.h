@@ -7,10 +7,12 @@ namespace vergence::python {
 
 namespace nb = nanobind;
 
+void bind_clahe(nb::module_& module);
 void bind_contexts(nb::module_& module);
 void bind_errors(nb::module_& module);
 void bind_exports(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_imgproc(nb::module_& module);
 void bind_mrf(nb::module_& module);
 void bind_stereo(nb::module_& module);
 void bind_system(nb::module_& module);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "core/function_ref.h"
 #include "framework.h"
@@ -18,7 +19,23 @@ struct Accepted {
   int most_rank;
   std::int64_t most_channels;
   std::string_view shapes;  ///< For messages, such as "(H, W)".
+  std::string_view if_channels_first = "move them last, as by permute(1, 2, 0)";
+  Layout layout{};  ///< If there is one, it replaces the rules above for the shape.
 };
+
+/// Arrays of exactly these axes.
+constexpr Accepted laid_out_as(Layout layout, std::span<const ElementType> types) {
+  return {types, 0, 0, 0, {}, {}, layout};
+}
+
+/// What an operation with a `layout` option takes.
+Accepted images_in(const Argument& layout, std::span<const ElementType> types);
+
+/// The type among `types` that has this NumPy name.
+ElementType to_element_type(const Argument& name, std::span<const ElementType> types);
+
+/// The image that an array of these extents holds, and its axes. Throws unless they are accepted.
+std::pair<Shape, Layout> checked_shape(const Argument& array, const Accepted& accepted, Extents extents);
 
 inline constexpr std::string_view picture_shapes = "(H, W), or (H, W, C) with C up to 4";
 inline constexpr std::array only_float{ElementType::f32};
@@ -27,6 +44,7 @@ inline constexpr Accepted float_map{only_float, 2, 2, 1, "(H, W)"};
 struct Borrowed {
   nb::object keeper;  ///< The memory stays valid while this lives.
   MutableImageView view;
+  Layout layout;
   bool writable = true;
 };
 

@@ -32,9 +32,8 @@ bool can_hold_a_result(const ImageView& view) {
          view.strides.row == detail::interleaved_strides(view.shape, view.type, 0).row;
 }
 
-Accepted exactly(const ElementType& type, const Shape& shape) {
-  const int rank = shape.channels == 1 ? 2 : 3;
-  return {{&type, 1}, rank, rank, shape.channels, rank == 2 ? "(H, W)" : "(H, W, C)"};
+bool overlaps_any(const ImageView& view, const std::vector<ImageView>& others) {
+  return std::ranges::any_of(others, [&](const ImageView& other) { return overlap(view, other); });
 }
 
 }  // namespace
@@ -51,7 +50,7 @@ Call::~Call() {
 
 void Call::settle(Device device) {
   array_device_ = device;
-  place_ = device.is_cuda() ? current_place(*framework_, device) : Place{device};
+  place_ = device.is_cuda() ? current_place(*framework_, device) : Place{preferred_device_};
   if (wanted_device_.is_none()) return;
   const Argument wanted = argument("device", wanted_device_);
   const Device named = to_device(wanted);
@@ -81,6 +80,7 @@ Borrowed Call::borrow_beside_first(const Argument& array, const Accepted& accept
   };
   Borrowed borrowed = borrow(array, framework, accepted, framework.kind == framework_->kind, arrive_on);
   arrive_on(borrowed.view.device);
+  if (first_layout_.empty()) first_layout_ = borrowed.layout;
   held_.push_back(std::move(borrowed.keeper));
   return borrowed;
 }
@@ -101,20 +101,22 @@ ImageView Call::input_of_same_size(std::string_view name, nb::handle array, cons
   return view;
 }
 
-Output Call::output(ElementType type, const Shape& shape) {
-  if (!array_device_->is_cuda() || framework_->allocator.is_none()) return {};
+Output Call::new_output(const DenseArray& form) {
+  if (!framework_->why_not_64_bits.is_none() && element_size(form.type) == 8) {
+    if (const nb::object reason = framework_->why_not_64_bits(); !reason.is_none()) {
+      throw InvalidType(
+          fmt::format("{}: the result is {}, but {}", operation_, dtype_name(form.type), text_of(reason)));
+    }
+  }
+  if (!array_device_->is_cuda() || framework_->allocator.is_none()) return {form};
   nb::object array;
-  making_room([&] { array = framework_->empty(type, shape, place_.device); });
-  const MutableImageView view{framework_->address_of(array), type, place_.device, shape,
-                              detail::interleaved_strides(shape, type, 0)};
-  result_memory_.reserve(usual_arrays);
-  result_memory_.push_back(view);
-  return {std::move(array), view};
+  making_room([&] { array = framework_->empty(form, place_.device); });
+  const MutableImageView view = form.view(framework_->address_of(array), place_.device);
+  return {form, std::move(array), view};
 }
 
-Output Call::output(ElementType type, const Shape& shape, std::string_view name, nb::handle array) {
-  const Argument out = argument(name, array);
-  const Borrowed borrowed = borrow_beside_first(out, exactly(type, shape));
+Output Call::callers_output(const Argument& out, const Accepted& accepted, const Shape& shape) {
+  const Borrowed borrowed = borrow_beside_first(out, accepted);
   const MutableImageView& view = borrowed.view;
   const Framework& library = framework_of(out);
   // Nothing would make the other library's stream wait for the work.
@@ -122,19 +124,51 @@ Output Call::output(ElementType type, const Shape& shape, std::string_view name,
     out.refuse_type(fmt::format("an array of the same library as {}, since it is on a GPU", first_name_));
   }
   if (view.shape != shape) {
-    out.refuse("has shape {}, but must be {}", text_of(array_shape(view.shape)), text_of(array_shape(shape)));
+    out.refuse("has shape {}, but must be {}", text_of(array_shape(view.shape, borrowed.layout)),
+               text_of(array_shape(shape, borrowed.layout)));
   }
   if (!borrowed.writable) out.refuse("is read-only or byte-swapped, but must be a writable, native array");
-  const auto overlaps = [&](const ImageView& other) { return overlap(view, other); };
-  if (overlaps_itself(view) || std::ranges::any_of(callers_outputs_, overlaps)) {
+  if (overlaps_itself(view) || overlaps_any(view, callers_outputs_)) {
     out.refuse("shares memory with itself or with another output, but each value needs a place of its own");
   }
-  if (!library.note_write.is_none()) library.note_write(array);
+  if (!library.note_write.is_none()) library.note_write(out.value);
+  return {{view.type, shape, borrowed.layout}, nb::borrow(out.value), view};
+}
+
+Output Call::output(ElementType type, const Shape& shape) {
+  Output made = new_output({type, shape});
+  if (made.view) {
+    result_memory_.reserve(usual_arrays);
+    result_memory_.push_back(*made.view);
+  }
+  return made;
+}
+
+Output Call::output(ElementType type, const Shape& shape, std::string_view name, nb::handle array) {
+  Output given = callers_output(argument(name, array), laid_out_as(usual_layout(shape), {&type, 1}), shape);
+  const MutableImageView& view = *given.view;
   callers_outputs_.push_back(view);
   const bool is_direct =
-      view.device == place_.device && can_hold_a_result(view) && std::ranges::none_of(inputs_, overlaps);
+      view.device == place_.device && can_hold_a_result(view) && !overlaps_any(view, inputs_);
   result_memory_.push_back(is_direct ? view : MutableImageView{});
-  return {nb::borrow(array), view};
+  return given;
+}
+
+nb::object Call::fill(nb::handle out, std::span<const ElementType> types, const Shape& shape, Filler work) {
+  Output result = out.is_none()
+                      ? new_output({types.front(), shape, first_layout_,
+                                    layout_in_memory(inputs_.front(), first_layout_)})
+                      : callers_output(argument("out", out), laid_out_as(first_layout_, types), shape);
+  run([&](Context& context) {
+    if (!result.view) {
+      // Even an empty array gets an address, which not every library can do without.
+      const Shape room = tight_bytes(shape, result.form.type) == 0 ? Shape{1, 1} : shape;
+      result.image = AnyImage(context, result.form.type, room, {result_memory_kind()});
+      result.view = result.form.view(result.image.view().data, result.image.device());
+    }
+    work(context, *result.view);
+  });
+  return finish(result);
 }
 
 void Call::run_once(FunctionRef<void(Context&)> work) {
@@ -179,13 +213,13 @@ void Call::deliver(AnyImage image, Output& output) const {
   } else if (image.device() == *array_device_) {
     output.image = std::move(image);
   } else {
-    output.image = clone(context, image, {array_device_->is_cuda() ? Memory::device : Memory::host});
+    output.image = clone(context, image, {result_memory_kind()});
   }
 }
 
 nb::object Call::finish(Output& output) const {
   if (output.array) return output.array;
-  return export_to(*framework_, *lease_->slot().context, std::move(output.image));
+  return export_to(*framework_, *lease_->slot().context, std::move(output.image), output.form);
 }
 
 }  // namespace vergence::python

@@ -12,13 +12,15 @@ namespace vergence::python {
 
 /// An image on its way to the caller.
 struct Output {
-  nb::object array{};                    ///< The array that it goes into, if that exists before the work.
-  std::optional<MutableImageView> view;  ///< Of that array.
-  AnyImage image{};                      ///< Otherwise, the memory that an array will be made of.
+  DenseArray form;
+  nb::object array{};                      ///< The array that it goes into, if that exists before the work.
+  std::optional<MutableImageView> view{};  ///< Of that array.
+  AnyImage image{};                        ///< Otherwise, the memory that an array will be made of.
 };
 
 /// One call from Python. Its first input decides the library and the device of its results, and the stream.
-/// It is used in this order: the inputs, the outputs, `run`, and `finish` for each output.
+/// It is used in this order: the inputs, the outputs, `run`, and `finish` for each output. For an operation
+/// that writes into a view, `fill` does all that follows the inputs.
 class Call {
  public:
   /// `device` is None, or where the caller wants host arrays to be worked on.
@@ -32,6 +34,11 @@ class Call {
 
   Argument argument(std::string_view name, nb::handle value) const { return {operation_, name, value}; }
   const Place& place() const { return place_; }
+
+  /// Before the inputs: where host arrays are worked on unless the caller has named a device.
+  void prefer(Device device) { preferred_device_ = device; }
+  /// Keeps an object alive until the work is done.
+  void keep(nb::handle object) { held_.push_back(nb::borrow(object)); }
 
   ImageView input(std::string_view name, nb::handle array, const Accepted& accepted);
   /// As large as the first input. The library checks that too, but gives sizes as width by height.
@@ -49,7 +56,15 @@ class Call {
 
   nb::object finish(Output& output) const;
 
+  using Filler = FunctionRef<void(Context&, const MutableImageView&)>;
+  /// Runs `work` on a result with the first input's axes, and returns it. It is `out`, which may have any of
+  /// `types`, or if that is None a new array of the first of them.
+  nb::object fill(nb::handle out, std::span<const ElementType> types, const Shape& shape, Filler work);
+
  private:
+  Output new_output(const DenseArray& form);
+  Output callers_output(const Argument& out, const Accepted& accepted, const Shape& shape);
+  Memory result_memory_kind() const { return array_device_->is_cuda() ? Memory::device : Memory::host; }
   Borrowed borrow_beside_first(const Argument& array, const Accepted& accepted);
   void settle(Device device);
   Lease& lease();
@@ -59,7 +74,9 @@ class Call {
 
   std::string_view operation_;
   nb::handle wanted_device_;
+  Device preferred_device_;
   std::string_view first_name_;
+  Layout first_layout_;
   const Framework* framework_ = nullptr;
   std::optional<Device> array_device_;
   Place place_;

@@ -24,11 +24,22 @@ constexpr std::array spellings{spell<std::uint8_t>("uint8"),   spell<std::uint16
 
 const Spelling& spelling_of(ElementType type) { return *std::ranges::find(spellings, type, &Spelling::type); }
 
+template <class Number>
+nb::tuple for_each_axis(Layout layout, Number number) {
+  const auto at = [&](std::size_t axis) { return number(layout[axis]); };
+  if (layout.size() == 2) return nb::make_tuple(at(0), at(1));
+  return layout.size() == 3 ? nb::make_tuple(at(0), at(1), at(2))
+                            : nb::make_tuple(at(0), at(1), at(2), at(3));
+}
+
 }  // namespace
 
-nb::tuple array_shape(const Shape& shape) {
-  if (shape.channels == 1) return nb::make_tuple(shape.height, shape.width);
-  return nb::make_tuple(shape.height, shape.width, shape.channels);
+nb::tuple array_shape(const Shape& shape, Layout layout) {
+  return for_each_axis(layout, [&](char axis) { return shape.*extent_along(axis); });
+}
+
+nb::tuple array_strides(const Strides& strides, Layout layout) {
+  return for_each_axis(layout, [&](char axis) { return strides.*stride_along(axis); });
 }
 
 const char* dtype_name(ElementType type) { return spelling_of(type).name; }

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "vergence/image_view.h"
+#include "layout.h"
 
 struct CUstream_st;
 
@@ -66,8 +66,8 @@ std::optional<Device> device_of(nb::dlpack::device device);
 
 }  // namespace dlpack
 
-/// (H, W) for one channel, and otherwise (H, W, C).
-nb::tuple array_shape(const Shape& shape);
+nb::tuple array_shape(const Shape& shape, Layout layout);
+nb::tuple array_strides(const Strides& strides, Layout layout);
 
 /// NumPy's name, such as "uint8".
 const char* dtype_name(ElementType type);

@@ -13,15 +13,17 @@ namespace {
 
 /// An image, and DLPack's description of it.
 struct Exported {
-  explicit Exported(AnyImage owned)
-      : image(std::move(owned)),
-        extents{image.height(), image.width(), image.channels()},
-        strides{image.width() * image.channels(), image.channels(), 1} {
+  Exported(AnyImage owned, const DenseArray& form) : image(std::move(owned)) {
+    const Strides steps = tight_strides(form.shape, form.in_memory, 1);
+    for (std::size_t axis = 0; axis < form.layout.size(); ++axis) {
+      extents[axis] = form.shape.*extent_along(form.layout[axis]);
+      strides[axis] = steps.*stride_along(form.layout[axis]);
+    }
     const Device device = image.device();
     managed.tensor = {image.view().data,
                       {device.is_cuda() ? nb::device::cuda::value : nb::device::cpu::value, device.index},
-                      image.channels() == 1 ? 2 : 3,
-                      dlpack::dtype_of(image.type()),
+                      static_cast<std::int32_t>(form.layout.size()),
+                      dlpack::dtype_of(form.type),
                       extents.data(),
                       strides.data()};
   }
@@ -29,25 +31,30 @@ struct Exported {
   /// Any thread may call this, with or without the GIL.
   static void release(void* erased) noexcept {
     auto* exported = static_cast<Exported*>(erased);
-    if (!exported->birth.is_inherited()) delete exported;
+    exported->deleter(exported);
   }
 
   AnyImage image;
-  std::array<std::int64_t, 3> extents;
-  std::array<std::int64_t, 3> strides;
-  Birth birth;
+  std::array<std::int64_t, most_axes> extents{};
+  std::array<std::int64_t, most_axes> strides{};
+  DeleteUnlessInherited deleter;
   dlpack::Versioned managed{{}, this, [](dlpack::Versioned* self) { release(self->manager); }, 0, {}};
 };
 
 /// Its description, and a capsule that owns both.
-std::pair<const dlpack::Tensor&, nb::capsule> encapsulate(AnyImage image) {
-  auto* exported = new Exported(std::move(image));
+std::pair<const dlpack::Tensor&, nb::capsule> encapsulate(AnyImage image, const DenseArray& form) {
+  auto* exported = new Exported(std::move(image), form);
   return {exported->managed.tensor, nb::capsule(exported, Exported::release)};
 }
 
+nb::object numpy_array(AnyImage image, const DenseArray& form) {
+  auto [tensor, owner] = encapsulate(std::move(image), form);
+  return make_numpy(tensor, std::move(owner));
+}
+
 /// An object with `__dlpack__`.
-nb::object shareable(AnyImage image) {
-  const auto [tensor, owner] = encapsulate(std::move(image));
+nb::object shareable(AnyImage image, const DenseArray& form) {
+  const auto [tensor, owner] = encapsulate(std::move(image), form);
   return nb::ndarray<nb::array_api>(tensor.data, tensor.ndim,
                                     reinterpret_cast<const std::size_t*>(tensor.shape), owner, tensor.strides,
                                     tensor.dtype, tensor.device.device_type, tensor.device.device_id)
@@ -73,16 +80,15 @@ struct QueuedArray {
 }  // namespace
 
 nb::object export_to_numpy(AnyImage image) {
-  const ElementType type = image.type();
-  auto [tensor, owner] = encapsulate(std::move(image));
-  return make_numpy(tensor.data, type, {tensor.shape, static_cast<std::size_t>(tensor.ndim)},
-                    std::move(owner));
+  const DenseArray form{image.type(), image.shape()};
+  return numpy_array(std::move(image), form);
 }
 
-nb::object export_to(const Framework& framework, [[maybe_unused]] const Context& context, AnyImage image) {
+nb::object export_to(const Framework& framework, [[maybe_unused]] const Context& context, AnyImage image,
+                     const DenseArray& form) {
   if constexpr (VERGENCE_WITH_CUDA) {
     if (image.device().is_cuda()) {
-      QueuedArray queued{shareable(std::move(image)), StreamMark(context)};
+      QueuedArray queued{shareable(std::move(image), form), StreamMark(context)};
       queued.written.set(context);
       const nb::object array = nb::cast(std::move(queued));
       return framework.from_dlpack.is_none() ? array : framework.from_dlpack(array);
@@ -90,12 +96,12 @@ nb::object export_to(const Framework& framework, [[maybe_unused]] const Context&
   }
   if (framework.exchange != nullptr) {
     PyObject* array = nullptr;
-    auto* exported = new Exported(std::move(image));
+    auto* exported = new Exported(std::move(image), form);
     if (framework.exchange->adopt(&exported->managed, &array) != 0) throw nb::python_error();
     return nb::steal(array);
   }
-  if (framework.from_dlpack.is_none()) return export_to_numpy(std::move(image));
-  return framework.from_dlpack(shareable(std::move(image)));
+  if (framework.from_dlpack.is_none()) return numpy_array(std::move(image), form);
+  return framework.from_dlpack(shareable(std::move(image), form));
 }
 
 void bind_exports(nb::module_& module) {

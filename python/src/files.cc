@@ -38,7 +38,7 @@ nb::tuple read_info(nb::handle path, nb::handle upright) {
     const ForkDelay no_fork;
     info = read_image_info(name, options);
   });
-  return nb::make_tuple(array_shape(info.shape), dtype_name(info.type));
+  return nb::make_tuple(array_shape(info.shape, usual_layout(info.shape)), dtype_name(info.type));
 }
 
 void write(nb::handle path, nb::handle image, nb::handle quality) {

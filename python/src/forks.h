@@ -14,6 +14,16 @@ class Birth {
   int forks_;
 };
 
+/// A deleter for what was made with it.
+struct DeleteUnlessInherited {
+  Birth birth;
+
+  template <class T>
+  void operator()(T* object) const {
+    if (!birth.is_inherited()) delete object;
+  }
+};
+
 /// `os.fork()` waits while this lives, because libvips and GLib have locks of their own. Make it without
 /// the GIL.
 class ForkDelay {

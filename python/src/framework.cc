@@ -31,24 +31,26 @@ Framework describe(const Argument& array) {
           entry.attr("allocator"),
           entry.attr("dtype"),
           entry.attr("address"),
+          entry.attr("move_axis"),
           entry.attr("out_of_memory"),
           entry.attr("free_cache"),
-          entry.attr("note_write")};
+          entry.attr("note_write"),
+          entry.attr("why_not_64_bits")};
 }
 
 }  // namespace
 
-nb::object Framework::empty(ElementType type, const Shape& shape, Device gpu) const {
+nb::object Framework::empty(const DenseArray& form, Device gpu) const {
+  const auto& [type, shape, layout, in_memory] = form;
   auto known = allocators.find({type, gpu.index});
   if (known == allocators.end()) {
     known = allocators.try_emplace({type, gpu.index}, allocator(gpu.index), dtype(dtype_name(type))).first;
   }
   const auto& [allocate, element] = known->second;
-  const nb::tuple strides = shape.channels == 1
-                                ? nb::make_tuple(shape.width, 1)
-                                : nb::make_tuple(shape.width * shape.channels, shape.channels, 1);
+  const nb::tuple strides = array_strides(tight_strides(shape, in_memory, 1), in_memory);
   try {
-    return allocate(array_shape(shape), strides, element);
+    const nb::object array = allocate(array_shape(shape, in_memory), strides, element);
+    return in_memory == layout ? array : move_axis(array, in_memory.find('C'), layout.find('C'));
   } catch (const nb::python_error& error) {
     if (!error.matches(out_of_memory)) throw;
     throw OutOfMemory(fmt::format("a result does not fit on {}: {}", to_string(gpu), text_of(error.value())));

@@ -20,14 +20,16 @@ struct Framework {
   nb::object allocator;
   nb::object dtype;
   nb::object address;
+  nb::object move_axis;
   nb::object out_of_memory;
   nb::object free_cache;
   nb::object note_write;
+  nb::object why_not_64_bits;
   /// What `allocator` and `dtype` have given, for each type and GPU.
   mutable std::map<std::pair<ElementType, int>, std::pair<nb::object, nb::object>> allocators{};
 
-  /// An uninitialised, tight array of the library's own.
-  nb::object empty(ElementType type, const Shape& shape, Device gpu) const;
+  /// An uninitialised array of the library's own.
+  nb::object empty(const DenseArray& form, Device gpu) const;
   /// Where an array from `empty` lies.
   std::byte* address_of(nb::handle array) const;
 };

@@ -9,9 +9,11 @@ NB_MODULE(_native, module) {
   import_numpy();
   watch_for_forks();
   bind_errors(module);
+  bind_clahe(module);
   bind_contexts(module);
   bind_exports(module);
   bind_files(module);
+  bind_imgproc(module);
   bind_mrf(module);
   bind_stereo(module);
   bind_system(module);

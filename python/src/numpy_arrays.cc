@@ -48,9 +48,13 @@ NumpyLayout layout_of_numpy(nb::handle array) {
           .writable = PyArray_ISWRITEABLE(numpy) != 0};
 }
 
-nb::object make_numpy(void* data, ElementType type, std::span<const std::int64_t> extents, nb::object owner) {
+nb::object make_numpy(const dlpack::Tensor& tensor, nb::object owner) {
+  std::array<npy_intp, most_axes> byte_strides{};
+  for (int axis = 0; axis < tensor.ndim; ++axis)
+    byte_strides[axis] = tensor.strides[axis] * (tensor.dtype.bits / 8);
   nb::object array = nb::steal(
-      PyArray_SimpleNewFromData(static_cast<int>(extents.size()), extents.data(), number_of(type), data));
+      PyArray_New(&PyArray_Type, tensor.ndim, tensor.shape, number_of(*dlpack::element_type_of(tensor.dtype)),
+                  byte_strides.data(), tensor.data, 0, NPY_ARRAY_WRITEABLE, nullptr));
   if (!array ||
       PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(array.ptr()), owner.release().ptr()) != 0) {
     throw nb::python_error();

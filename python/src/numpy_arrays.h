@@ -24,7 +24,7 @@ void import_numpy();
 /// `array` is a `numpy.ndarray`.
 NumpyLayout layout_of_numpy(nb::handle array);
 
-/// A tight array over `data`, which keeps `owner` alive.
-nb::object make_numpy(void* data, ElementType type, std::span<const std::int64_t> extents, nb::object owner);
+/// The array that `tensor` describes, which keeps `owner` alive.
+nb::object make_numpy(const dlpack::Tensor& tensor, nb::object owner);
 
 }  // namespace vergence::python

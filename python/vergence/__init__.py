@@ -11,9 +11,12 @@ Results come back in the same library and on the same device, and are the same b
 """
 
 from vergence import _native
+from vergence._clahe import ClaheCounter, apply_clahe, clahe, clahe_tables
 from vergence._files import ImageInfo, read_image, read_image_info, write_image
+from vergence._flips import flip, rotate90, transpose
+from vergence._integral import box_sum, integral
 from vergence._mrf import MrfResult, solve_mrf
-from vergence._native import DeviceError
+from vergence._native import ClaheTables, DeviceError
 from vergence._stereo import StereoResult, disparity_preview, stereo
 from vergence._system import (
     GpuInfo,
@@ -29,6 +32,8 @@ from vergence._system import (
 )
 
 __all__ = [
+    "ClaheCounter",
+    "ClaheTables",
     "DeviceError",
     "GpuInfo",
     "ImageInfo",
@@ -36,18 +41,26 @@ __all__ = [
     "MrfResult",
     "SelfTestResult",
     "StereoResult",
+    "apply_clahe",
+    "box_sum",
+    "clahe",
+    "clahe_tables",
     "disparity_preview",
     "empty_cache",
+    "flip",
     "get_num_threads",
+    "integral",
     "list_gpus",
     "memory_usage",
     "read_image",
     "read_image_info",
+    "rotate90",
     "self_test",
     "set_num_threads",
     "simd_target",
     "solve_mrf",
     "stereo",
+    "transpose",
     "write_image",
 ]
 __version__: str = _native.version()

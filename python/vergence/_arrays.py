@@ -1,6 +1,8 @@
 """How arrays are typed and printed."""
 
-from typing import Any, Protocol, TypeVar
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,6 +19,20 @@ ArrayT = TypeVar("ArrayT", bound=Array)
 # NumPy's type names the dtype, which a result does not share with its input.
 NumpyArray = np.ndarray[Any, np.dtype[Any]]
 NumpyFloats = np.ndarray[Any, np.dtype[np.float32]]
+Layout = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW"]
+
+
+def dtype_name(dtype: object) -> str:
+    """NumPy's name for any library's dtype. Anything else gives its text, for the message that refuses it."""
+    return _remembered_name(dtype) if isinstance(dtype, Hashable) else str(dtype)
+
+
+@lru_cache  # NumPy takes microseconds to spell a name.
+def _remembered_name(dtype: Any) -> str:
+    try:
+        return str(np.dtype(dtype).name)
+    except (SyntaxError, TypeError, ValueError):
+        return str(dtype).removeprefix("torch.")
 
 
 def outline(array: Any) -> str:

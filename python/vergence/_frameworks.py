@@ -24,10 +24,14 @@ class Framework(NamedTuple):
     dtype: Callable[[str], Any] = np.dtype
     address: Callable[[Any], int] | None = None
     """Where such a result lies."""
+    move_axis: Callable[[Any, int, int], Any] | None = None
+    """Views such a result with one axis moved."""
     out_of_memory: type[Exception] = MemoryError
     free_cache: Callable[[], None] | None = None
     note_write: Callable[[Any], None] | None = None
     """Is told of an array that a call is about to overwrite."""
+    why_not_64_bits: Callable[[], str | None] | None = None
+    """Why the library would narrow a 64-bit result just now, if it would."""
 
 
 def _torch(torch: Any) -> Framework:
@@ -49,10 +53,12 @@ def _torch(torch: Any) -> Framework:
             return quick_empty
         return lambda *layout: (quick_empty if current_gpu() == gpu else empty)(*layout)
 
+    increment_version = torch.autograd.graph.increment_version
+
     def note_write(tensor: Any) -> None:
         # A backward pass that needs the old values then raises, as after any in-place operation.
         if not tensor.is_inference():
-            torch.autograd.graph.increment_version(tensor)
+            increment_version(tensor)
 
     return Framework(
         "torch",
@@ -61,6 +67,7 @@ def _torch(torch: Any) -> Framework:
         allocator=allocator,
         dtype=partial(getattr, torch),
         address=torch.Tensor.data_ptr,
+        move_axis=torch.movedim,
         out_of_memory=torch.cuda.OutOfMemoryError,
         free_cache=torch.cuda.empty_cache,
         note_write=note_write,
@@ -86,12 +93,18 @@ def _cupy(cupy: Any) -> Framework:
         current_stream=current_stream,
         allocator=allocator,
         address=attrgetter("data.ptr"),
+        move_axis=cupy.moveaxis,
         free_cache=cupy.get_default_memory_pool().free_all_blocks,
     )
 
 
 def _jax(jax: Any) -> Framework:
-    return Framework("jax", jax.numpy.from_dlpack)
+    def why_not_64_bits() -> str | None:
+        if jax.dtypes.canonicalize_dtype(np.int64) == np.int64:
+            return None
+        return "JAX would cut it to 32 bits; call jax.config.update('jax_enable_x64', True) first"
+
+    return Framework("jax", jax.numpy.from_dlpack, why_not_64_bits=why_not_64_bits)
 
 
 def of(array_type: type) -> Framework | str:

@@ -1,8 +1,10 @@
+from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, final
 
 import numpy as np
 
 from vergence._arrays import Array, ArrayT
+from vergence._clahe import Integers, Range
 from vergence._files import Path
 
 class DeviceError(RuntimeError): ...
@@ -16,6 +18,63 @@ class QueuedArray:
 class QueuedEnergy:
     def read(self) -> float: ...
 
+@final
+class ClaheTables: ...
+
+@final
+class ClaheCounter:
+    def __init__(
+        self,
+        shape: Sequence[SupportsIndex],
+        dtype: str,
+        clip_limit: float,
+        tiles: Integers,
+        range: Range,
+        bins: SupportsIndex | None,
+        layout: str | None,
+        /,
+    ) -> None: ...
+    def add(self, patch: Array, origin: Integers, device: object, /) -> None: ...
+    def tables(self) -> ClaheTables: ...
+
+def flip(image: ArrayT, axis: str, out: ArrayT | None, layout: str | None, device: object, /) -> ArrayT: ...
+def transpose(image: ArrayT, out: ArrayT | None, layout: str | None, device: object, /) -> ArrayT: ...
+def rotate90(
+    image: ArrayT, k: SupportsIndex, out: ArrayT | None, layout: str | None, device: object, /
+) -> ArrayT: ...
+def integral(
+    image: ArrayT, dtype: str | None, squared: bool, out: ArrayT | None, layout: str | None, device: object, /
+) -> ArrayT: ...
+def clahe(
+    image: ArrayT,
+    clip_limit: float,
+    tiles: Integers,
+    range: Range,
+    bins: SupportsIndex | None,
+    out: ArrayT | None,
+    layout: str | None,
+    device: object,
+    /,
+) -> ArrayT: ...
+def clahe_tables(
+    image: Array,
+    clip_limit: float,
+    tiles: Integers,
+    range: Range,
+    bins: SupportsIndex | None,
+    layout: str | None,
+    device: object,
+    /,
+) -> ClaheTables: ...
+def apply_clahe(
+    tables: ClaheTables,
+    patch: ArrayT,
+    origin: Integers,
+    out: ArrayT | None,
+    layout: str | None,
+    device: object,
+    /,
+) -> ArrayT: ...
 def stereo(
     left: ArrayT,
     right: Array,
