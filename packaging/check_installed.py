@@ -51,6 +51,11 @@ def main() -> None:
     assert vg.read_image("left.jpg").shape == (120, 160, 3)
     disparity = vg.stereo(vg.read_image("left.png"), vg.read_image("right.tif"), max_disparity=32).disparity
     assert abs(np.median(disparity) - SHIFT) < 0.5
+    np.testing.assert_array_equal(vg.rotate90(scene), np.rot90(scene))
+    np.testing.assert_array_equal(
+        vg.box_sum(vg.integral(scene), (0, 0, 9, 5)), scene[:5, :9].sum(axis=(0, 1))
+    )
+    assert vg.clahe(scene // 4).std() > (scene // 4).std()
 
     package = Path(vg.__file__).resolve().parent
     assert package.is_relative_to(Path(sys.prefix).resolve())

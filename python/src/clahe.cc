@@ -93,15 +93,10 @@ class SharedCounter {
     const Origin corner = to_origin(call.argument("origin", origin));
     if (!has_counted_ && call.place().device != place_.device) start_in(call);
     call.run([&](Context& context) {
-      try {
-        counter_->add(context, view, corner);
-      } catch (const Interrupted&) {
-        is_midway_ = true;
-        throw;
-      }
-      has_counted_ = is_midway_ = true;
+      counter_->add(context, view, corner);
+      has_counted_ = may_be_queued_ = true;
       context.synchronize();
-      is_midway_ = false;
+      may_be_queued_ = false;
     });
   }
 
@@ -130,7 +125,7 @@ class SharedCounter {
     }
     const WithoutGil released;
     std::unique_lock turn(mutex_);
-    if (is_midway_) self.refuse("was stopped within a patch, so its counts are unknown; make a new one");
+    if (may_be_queued_) self.refuse("could not wait for its last patch; start a new counter");
     return turn;
   }
 
@@ -140,8 +135,8 @@ class SharedCounter {
   ClaheOptions options_;
   std::mutex mutex_;
   bool has_counted_ = false;
-  bool is_midway_ = false;
-  Place place_;  ///< Comes before the counter, so that the stream outlives its memory.
+  bool may_be_queued_ = false;  ///< Stays set if a wait is cut short.
+  Place place_;                 ///< Comes before the counter, so that the stream outlives its memory.
   std::unique_ptr<ClaheCounter, DeleteUnlessInherited> counter_;
 };
 

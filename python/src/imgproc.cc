@@ -60,14 +60,15 @@ nb::object summed(nb::handle image, nb::handle dtype, nb::handle squared, nb::ha
   const ImageView view = call.input("image", image, images_in(call.argument("layout", layout), summed_types));
   IntegralOptions options{.squared = to_bool(call.argument("squared", squared))};
   if (!dtype.is_none()) options.type = to_element_type(call.argument("dtype", dtype), table_types);
-  const ElementType type = integral_type(view.type, view.shape, options);
-  const bool out_decides = dtype.is_none() && !out.is_none();
   Shape shape = view.shape;
   shape.width = saturating_sum({shape.width, 1});
   shape.height = saturating_sum({shape.height, 1});
-  return call.fill(
-      out, out_decides ? std::span<const ElementType>(table_types) : std::span(&type, 1), shape,
-      [&](Context& context, const MutableImageView& table) { integral(context, view, table, options); });
+  const auto sum = [&](Context& context, const MutableImageView& table) {
+    integral(context, view, table, options);
+  };
+  if (dtype.is_none() && !out.is_none()) return call.fill(out, table_types, shape, sum);
+  const ElementType type = integral_type(view.type, view.shape, options);
+  return call.fill(out, {&type, 1}, shape, sum);
 }
 
 }  // namespace

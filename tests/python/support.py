@@ -1,7 +1,9 @@
 """Array libraries under one face, generated inputs, and child interpreters."""
 
+import contextlib
 import importlib
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -11,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 import vergence as vg
 
@@ -43,6 +46,16 @@ class Library:
         sample = self.array(np.zeros(1, np.uint8))
         return type(array) is type(sample) and array.__dlpack_device__() == sample.__dlpack_device__()
 
+    @contextlib.contextmanager
+    def with_64_bits(self):
+        """JAX has such types only on request."""
+        allow = need("jax").config.update if self.name.startswith("jax") else lambda *_: None
+        allow("jax_enable_x64", True)
+        try:
+            yield
+        finally:
+            allow("jax_enable_x64", False)
+
 
 def open_library(name):
     module_name, _, device = name.partition("-")
@@ -70,6 +83,45 @@ def problem(height=9, width=11, labels=5, seed=0):
     return [
         10 * random.random(shape, np.float32) for shape in [(height, width, labels)] + 2 * [(height, width)]
     ]
+
+
+def noise(shape, dtype=np.uint8, seed=0):
+    """Any values of an integer type, or floats from 0 to 1."""
+    random = np.random.default_rng(seed)
+    if np.dtype(dtype).kind == "f":
+        return random.random(shape, dtype)
+    return random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype=dtype, endpoint=True)
+
+
+@st.composite
+def memory_orders(draw, rank=3, *, writable=False):
+    """A function that gives an array's values with other strides, alignment and byte order."""
+    steps = draw(st.lists(st.sampled_from([1, 2, -1, -3]), min_size=rank, max_size=rank))
+    order = draw(st.permutations(range(rank)))
+    offset = draw(st.integers(0, 3))
+    swapped, read_only = (not writable and draw(st.booleans()) for _ in range(2))
+
+    def lay_out(values):
+        dtype = values.dtype.newbyteorder() if swapped else values.dtype
+        shape = [values.shape[axis] * abs(steps[axis]) for axis in order]
+        memory = np.zeros(offset + int(np.prod(shape)) * dtype.itemsize, np.uint8)[offset:]
+        view = memory.view(dtype).reshape(shape).transpose(np.argsort(order))
+        view = view[tuple(slice(None, None, step) for step in steps)]
+        view[...] = values
+        view.flags.writeable = not read_only
+        return view
+
+    return lay_out
+
+
+def raises(error, text):
+    return pytest.raises(error, match=re.escape(text))
+
+
+def assert_same(actual, expected):
+    """Unlike NumPy's check, this neither broadcasts nor converts."""
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_array_equal(actual, expected)
 
 
 def assert_same_maps(result, expected, to_numpy=np.asarray):

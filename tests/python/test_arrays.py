@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_same_maps, need, need_gpu, open_library, pair
+from support import assert_same_maps, memory_orders, need, need_gpu, open_library, pair
 
 import vergence as vg
 
@@ -45,30 +45,9 @@ def test_device_runs_host_arrays_there(host_library, device):
     assert_same_maps(result, vg.stereo(left, right, 16), host_library.numpy)
 
 
-@st.composite
-def layouts(draw):
-    """A function that gives an array's values in another layout."""
-    steps = draw(st.lists(st.sampled_from([1, 2, -1, -3]), min_size=3, max_size=3))
-    order = draw(st.permutations(range(3)))
-    offset = draw(st.integers(0, 3))
-    swapped, read_only = draw(st.booleans()), draw(st.booleans())
-
-    def lay_out(values):
-        dtype = values.dtype.newbyteorder() if swapped else values.dtype
-        shape = [values.shape[axis] * abs(steps[axis]) for axis in order]
-        memory = np.zeros(offset + int(np.prod(shape)) * dtype.itemsize, np.uint8)[offset:]
-        view = memory.view(dtype).reshape(shape).transpose(np.argsort(order))
-        view = view[tuple(slice(None, None, step) for step in steps)]
-        view[...] = values
-        view.flags.writeable = not read_only
-        return view
-
-    return lay_out
-
-
 @given(
-    layouts(),
-    layouts(),
+    memory_orders(),
+    memory_orders(),
     st.integers(1, 24),
     st.integers(1, 40),
     st.integers(1, 4),

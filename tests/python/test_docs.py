@@ -5,8 +5,9 @@ import inspect
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
-from support import need, need_gpu, pair
+from support import need, need_gpu, noise, pair
 
 import vergence as vg
 
@@ -28,6 +29,10 @@ def test_docstring(name):
     assert attempted > 0 or inspect.isclass(documented)
 
 
+def is_a_result(value):
+    return isinstance(value, vg.StereoResult | vg.MrfResult) or hasattr(value, "__dlpack__")
+
+
 @pytest.mark.parametrize("block", BLOCKS)
 def test_manual(block):
     if "cuda" in block:
@@ -36,9 +41,11 @@ def test_manual(block):
         need(module)
     for name, image in zip(["left.png", "right.png"], pair(96, 256, 3), strict=True):
         vg.write_image(name, image)
+    vg.write_image("photo.jpg", noise((480, 640, 3)))
+    vg.write_image("thermal.tif", 7000 + (noise((512, 640), np.uint16) >> 6))
     names = {}
     exec(block, names)
-    assert isinstance(names["result"], vg.StereoResult | vg.MrfResult)
+    assert any(map(is_a_result, names.values()))
 
 
 def test_the_readme_has_an_example():

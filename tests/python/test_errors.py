@@ -8,15 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from support import assert_same_maps, need, pair, problem, run_python
+from support import assert_same_maps, need, pair, problem, raises, run_python
 
 import vergence as vg
 
 LEFT, RIGHT = pair()
-
-
-def raises(error, text):
-    return pytest.raises(error, match=re.escape(text))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "int8", "int32", "bool", "complex64"])

@@ -164,6 +164,25 @@ def test_a_forked_child_is_told_what_it_cannot_do(device):
     assert device == "cpu" or "was forked" in outcome
 
 
+def test_a_forked_child_applies_its_parents_tables_but_leaves_its_counter(device):
+    outcome = run_python(f"""
+        import os, support, vergence as vg
+        image = support.noise((40, 64))
+        tables = vg.clahe_tables(image)
+        counter = vg.ClaheCounter(image.shape, image.dtype, device="{device}")
+        counter.add(image, (0, 0))
+        counted = counter.tables()
+        if (child := os.fork()) == 0:
+            support.assert_same(vg.apply_clahe(tables, image), vg.clahe(image))
+            with support.raises(ValueError, "the counter was made before a fork"):
+                counter.tables()
+            del tables, counter, counted
+            os._exit(0)
+        print(os.waitpid(child, 0)[1], (vg.apply_clahe(counted, image) == vg.clahe(image)).all())
+    """)
+    assert outcome == "0 True"
+
+
 def test_exiting_while_daemon_threads_work(device):
     outcome = run_python(f"""
         import threading, time, support, vergence as vg

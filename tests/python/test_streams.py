@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support import assert_same_maps, need, need_gpu, open_library, pair, problem, run_python
+from support import assert_same, assert_same_maps, need, need_gpu, open_library, pair, problem, run_python
 
 import vergence as vg
 
@@ -217,6 +217,73 @@ def test_calls_in_a_cuda_graph(torch, expected):
         assert_same_maps(result, expected, lambda tensor: tensor.cpu())
         np.testing.assert_array_equal(labels.cpu(), vg.solve_mrf(*arrays, iterations=5).labels)
         assert solution.energy == vg.solve_mrf(*arrays, iterations=5).energy
+
+
+def image_pipeline(image):
+    turned = vg.rotate90(vg.transpose(vg.flip(image, "vertical")), -1)
+    return vg.integral(vg.clahe(vg.flip(turned, out=turned)))
+
+
+def test_image_operations_queue_on_a_busy_side_stream(torch):
+    (source,) = on_gpu(torch, LEFT)
+    side = torch.cuda.Stream()
+    for cycles in [0, HALF_A_SECOND]:
+        image = torch.zeros_like(source)
+        torch.cuda.synchronize()
+        with torch.cuda.stream(side):
+            torch.cuda._sleep(cycles)
+            read = image_pipeline(image.copy_(source)) + 0
+            del image
+    assert not side.query(), "a call waited"
+    side.synchronize()
+    assert_same(read.cpu().numpy(), image_pipeline(LEFT))
+
+
+def test_image_operations_in_a_cuda_graph(torch):
+    image, other = on_gpu(torch, LEFT, RIGHT)
+    tables = vg.clahe_tables(image)
+    image_pipeline(vg.apply_clahe(tables, image))
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = image_pipeline(vg.apply_clahe(tables, image))
+        with pytest.raises(ValueError, match="cannot capture"):
+            vg.clahe_tables(image)
+    for frame in [RIGHT, LEFT // 2]:
+        image.copy_(torch.from_numpy(frame))
+        image_pipeline(other)
+        vg.empty_cache()
+        graph.replay()
+        assert_same(result.cpu().numpy(), image_pipeline(vg.apply_clahe(vg.clahe_tables(LEFT), frame)))
+
+
+def test_tables_made_on_one_stream_last_until_another_has_read_them(torch):
+    image, other = on_gpu(torch, LEFT, RIGHT // 2)
+    side = torch.cuda.Stream()
+    for cycles in [0, HALF_A_SECOND]:
+        torch.cuda.synchronize()
+        torch.cuda._sleep(cycles)
+        tables = vg.clahe_tables(image)
+        with torch.cuda.stream(side):
+            at_once = vg.apply_clahe(tables, image)
+            torch.cuda._sleep(cycles)
+            late = vg.apply_clahe(tables, image)
+        alive = weakref.ref(tables)
+        del tables
+        assert cycles == 0 or alive() is not None
+        vg.clahe_tables(other)  # It would take their memory.
+    side.synchronize()
+    for result in [at_once, late]:
+        assert_same(result.cpu().numpy(), vg.clahe(LEFT))
+
+
+def test_a_counter_takes_patches_from_several_streams(torch):
+    (image,) = on_gpu(torch, LEFT)
+    counter = vg.ClaheCounter(image.shape, image.dtype)
+    for y in range(0, 240, 80):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            torch.cuda._sleep(HALF_A_SECOND // 10)
+            counter.add(image[y : y + 80] + 0, (0, y))
+    assert_same(vg.apply_clahe(counter.tables(), image).cpu().numpy(), vg.clahe(LEFT))
 
 
 def test_a_stream_for_each_frame_does_not_pile_up_memory(cupy, expected):

@@ -23,9 +23,15 @@ def use(picture: NDArray[np.uint8], floats: NDArray[np.float32], foreign: Foreig
     picture = vg.disparity_preview(floats)
     labels: NDArray[np.int32] = vg.solve_mrf(floats, floats, floats).labels
     foreign = vg.stereo(foreign, foreign).disparity
+    picture = vg.clahe(vg.rotate90(vg.flip(picture, out=picture)), tiles=(4, 2), range=(0, 99.5))
+    table: NDArray[np.int64] = vg.integral(picture, np.int64, layout="NHW")
+    total: int = int(vg.box_sum(table, (0, 0, 2, 2)))
+    counter = vg.ClaheCounter(picture.shape, picture.dtype)
+    foreign = vg.apply_clahe(counter.tables(), vg.transpose(vg.integral(foreign)), (total, 0))
     # In strict mode, ignoring an error that is not there is an error.
     picture = vg.stereo(picture, picture).disparity  # type: ignore[assignment]
     vg.stereo(picture, picture, preset="slow")  # type: ignore[call-overload]
+    vg.flip(picture, layout="WH")  # type: ignore[arg-type]
 """
 
 
