@@ -8,6 +8,7 @@ calls. Outputs are preallocated, except where PyTorch cannot take one.
 
 import argparse
 import importlib
+import math
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -108,6 +109,7 @@ def torch_call(torch: Any, operation: str, images: Any, out: Any) -> Call | None
     # PyTorch has few operations on unsigned words, and signed ones cost the same.
     signed = {torch.uint16: torch.int16, torch.uint32: torch.int32}
     images, out = (tensor.view(signed.get(tensor.dtype, tensor.dtype)) for tensor in (images, out))
+    images, out = images.squeeze(3), out.squeeze(3)  # Its sums are quickest along the last axis.
     turned = images.transpose(1, 2)
     calls: dict[str, Call] = {
         "flip": lambda: images.flip(2),
@@ -141,8 +143,14 @@ def ratios(ours: float, copy: float, peer: float) -> str:
 class OnCpu:
     heading = f"{'Vergence':>10} {'copy':>10} {'OpenCV':>10} {'x copy':>9} {'speed-up':>9}  target"
 
+    def __init__(self) -> None:
+        self.memory = np.empty(0, np.uint8)  # Shared by the outputs, since fresh pages are slow to come by.
+
     def contenders(self, operation: str, images: Any) -> Contenders:
-        out = np.ones(*result_of(operation, images))
+        shape, dtype = result_of(operation, images)
+        if (size := math.prod(shape) * np.dtype(dtype).itemsize) > self.memory.size:
+            self.memory = np.ones(size, np.uint8)
+        out = np.ndarray(shape, dtype, self.memory)
         source = images.reshape(out.shape) if out.nbytes == images.nbytes else out.copy()
         peers = [peer for pair in zip(images, out, strict=True) if (peer := opencv_call(operation, *pair))]
         peer = (lambda: [each() for each in peers]) if len(peers) > 1 else next(iter(peers), None)
