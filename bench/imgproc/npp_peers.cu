@@ -20,7 +20,8 @@ NppStreamContext stream_of(const Context& context) {
           gpu.sharedMemPerBlock,
           gpu.major,
           gpu.minor,
-          cudaStreamNonBlocking};
+          cudaStreamNonBlocking,
+          0};
 }
 
 /// NPP has a function for each type and channel count, and takes one image at a time.

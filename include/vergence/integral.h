@@ -17,7 +17,7 @@ namespace vergence {
 struct IntegralOptions {
   /// The table's type. For u8 and u16 it is i32 by default where no sum can overflow, and otherwise i64; u32
   /// gives a table that wraps. For f32 it is f64.
-  std::optional<ElementType> type{};
+  std::optional<ElementType> dtype{};
   /// Sum the squares of the values.
   bool squared = false;
 };

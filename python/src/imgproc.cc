@@ -59,7 +59,7 @@ nb::object summed(nb::handle image, nb::handle dtype, nb::handle squared, nb::ha
   Call call("integral", device);
   const ImageView view = call.input("image", image, images_in(call.argument("layout", layout), summed_types));
   IntegralOptions options{.squared = to_bool(call.argument("squared", squared))};
-  if (!dtype.is_none()) options.type = to_element_type(call.argument("dtype", dtype), table_types);
+  if (!dtype.is_none()) options.dtype = to_element_type(call.argument("dtype", dtype), table_types);
   Shape shape = view.shape;
   shape.width = saturating_sum({shape.width, 1});
   shape.height = saturating_sum({shape.height, 1});

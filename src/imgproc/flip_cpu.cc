@@ -23,48 +23,55 @@ using flip_stages::Move;
 /// Less than this is not worth waking a thread for.
 constexpr std::int64_t bytes_per_task = std::int64_t{512} << 10;
 
-/// The longest piece of a row that one step moves. It is a multiple of every pixel size.
-constexpr std::int64_t piece_bytes = 96 * 256;
+/// An exchange passes through a buffer of this size, which is a multiple of every pixel's.
+constexpr std::int64_t buffer_bytes = 96 * 128;
 
-using RowMover = void (*)(const std::byte* source, std::byte* destination, std::int64_t pixels);
+using TileMover = void (*)(const Tile& tile);
 
-void copy_row(const std::byte* source, std::byte* destination, std::int64_t bytes) {
-  std::memcpy(destination, source, bytes);
+void copy_tile(const Tile& tile) {
+  for (int y = 0; y < tile.height; ++y) {
+    std::memcpy(tile.destination + y * tile.destination_stride, tile.source + y * tile.source_stride,
+                tile.width);
+  }
 }
 
-void move_rows(const Context& context, const Job& job, RowMover move_row) {
-  const std::int64_t piece = std::min(job.width, piece_bytes / job.pixel_bytes);
-  const std::int64_t pieces = divide_up(job.width, piece);
-  const auto move_piece = [&](const std::byte* source, std::byte* destination, std::int64_t x) {
-    const std::int64_t pixels = std::min(piece, job.width - x);
-    source += (job.move == Move::mirror ? job.width - x - pixels : x) * job.pixel_bytes;
-    destination += x * job.pixel_bytes;
-    if (!job.exchange) return move_row(source, destination, pixels);
-    alignas(64) std::array<std::byte, piece_bytes> kept;
-    copy_row(destination, kept.data(), pixels * job.pixel_bytes);
-    move_row(source, destination, pixels);
-    move_row(kept.data(), const_cast<std::byte*>(source), pixels);
-  };
+void exchange_tile(const Tile& tile, int pixel_bytes, TileMover move) {
+  alignas(64) std::array<std::byte, buffer_bytes> kept;
+  const int row_bytes = tile.width * pixel_bytes;
+  copy_tile({tile.destination, tile.destination_stride, kept.data(), row_bytes, row_bytes, tile.height});
+  move(tile);
+  move({kept.data(), row_bytes, const_cast<std::byte*>(tile.source), tile.source_stride, tile.width,
+        tile.height});
+}
+
+/// Whole rows where they fit.
+void move_rows(const Context& context, const Job& job, TileMover move) {
+  const std::int64_t tile_pixels = (job.exchange ? buffer_bytes : bytes_per_task) / job.pixel_bytes;
+  const std::int64_t width = std::min(job.width, tile_pixels);
+  const std::int64_t height = std::min(job.height, tile_pixels / width);
+  const std::int64_t across = divide_up(job.width, width);
+  const std::int64_t down = divide_up(job.height, height);
   const auto move_some = [&](std::int64_t begin, std::int64_t end) {
-    std::int64_t x = begin % pieces * piece;
-    std::int64_t y = begin / pieces % job.height;
-    std::int64_t plane = begin / pieces / job.height;
-    for (std::int64_t step = begin; step < end; ++step) {
-      move_piece(job.source.row(plane, y), job.destination.row(plane, y), x);
-      if ((x += piece) < job.width) continue;
-      x = 0;
-      if (++y < job.height) continue;
-      y = 0;
-      ++plane;
+    for (std::int64_t index = begin; index < end; ++index) {
+      const std::int64_t x = index % across * width;
+      const std::int64_t y = index / across % down * height;
+      const std::int64_t plane = index / across / down;
+      const std::int64_t columns = std::min(width, job.width - x);
+      const std::int64_t source_x = job.move == Move::mirror ? job.width - x - columns : x;
+      const Tile tile{job.source.row(plane, y) + source_x * job.pixel_bytes,
+                      job.source.strides.row,
+                      job.destination.row(plane, y) + x * job.pixel_bytes,
+                      job.destination.strides.row,
+                      static_cast<int>(columns),
+                      static_cast<int>(std::min(height, job.height - y))};
+      job.exchange ? exchange_tile(tile, job.pixel_bytes, move) : move(tile);
     }
   };
-  parallel_for(context, job.planes * job.height * pieces, move_some,
-               bytes_per_task / (piece * job.pixel_bytes));
+  parallel_for(context, job.planes * down * across, move_some,
+               bytes_per_task / (width * height * job.pixel_bytes));
 }
 
-using TileTransposer = void (*)(const Tile& tile);
-
-void transpose_tiles(const Context& context, const Job& job, TileTransposer transposer) {
+void transpose_tiles(const Context& context, const Job& job, TileMover transposer) {
   const std::int64_t tile_width = std::atoi(std::getenv("TW") ? std::getenv("TW") : "128");
   const std::int64_t tile_height = std::atoi(std::getenv("TH") ? std::getenv("TH") : "128");
   // The last tile each way takes the remainder, so that none is too narrow for vectors.
@@ -88,9 +95,9 @@ void transpose_tiles(const Context& context, const Job& job, TileTransposer tran
 }
 
 void run_flip(const Context& context, const Job& job) {
-  if (job.move == Move::copy) return move_rows(context, job, copy_row);
+  if (job.move == Move::copy) return move_rows(context, job, copy_tile);
   flip_stages::with_pixel_size(job.pixel_bytes, [&](auto size) HWY_ATTR {
-    if (job.move == Move::mirror) return move_rows(context, job, mirror_row<size()>);
+    if (job.move == Move::mirror) return move_rows(context, job, mirror_tile<size()>);
     transpose_tiles(context, job, transpose_tile<size()>);
   });
 }

@@ -61,21 +61,20 @@ ElementType integral_type(ElementType type, const Shape& shape, const IntegralOp
         fmt::format("integral: the image has {} channels, but may have at most 4", shape.channels));
   }
   if (type == f32) {
-    if (options.type.value_or(f64) == f64) return f64;
-    throw InvalidType(fmt::format("integral: the table's type is {}, but must be f64 for an f32 image",
-                                  to_string(*options.type)));
+    if (options.dtype.value_or(f64) == f64) return f64;
+    throw InvalidType(
+        fmt::format("integral: dtype is {}, but must be f64 for an f32 image", to_string(*options.dtype)));
   }
   const std::int64_t greatest = greatest_sum(type, shape, options.squared);
   const bool fits_32_bits = greatest <= std::numeric_limits<std::int32_t>::max();
-  const ElementType table = options.type.value_or(fits_32_bits ? i32 : i64);
+  const ElementType table = options.dtype.value_or(fits_32_bits ? i32 : i64);
   if (table != i32 && table != u32 && table != i64) {
-    throw InvalidType(
-        fmt::format("integral: the table's type is {}, but must be i32, u32 or i64 for a {} image",
-                    to_string(table), to_string(type)));
+    throw InvalidType(fmt::format("integral: dtype is {}, but must be i32, u32 or i64 for a {} image",
+                                  to_string(table), to_string(type)));
   }
   if ((table == i32 && !fits_32_bits) || (table == i64 && greatest == too_many_bytes)) {
     throw InvalidArgument(fmt::format(
-        "integral: the table's type is {}, which the sums of {} pixels of {} could overflow; use {}, or u32 "
+        "integral: dtype is {}, which the sums of {} pixels of {} could overflow; use {}, or u32 "
         "for "
         "a table that wraps",
         to_string(table), to_string(shape), to_string(type), table == i32 ? "i64" : "smaller regions"));
@@ -94,7 +93,7 @@ AnyImage integral(Context& context, ImageView image, const IntegralOptions& opti
 void integral(Context& context, ImageView image, MutableImageView out, const IntegralOptions& options) {
   check_image(context, "integral", image);
   const ElementType type =
-      integral_type(image.type, image.shape, {options.type.value_or(out.type), options.squared});
+      integral_type(image.type, image.shape, {options.dtype.value_or(out.type), options.squared});
   check_output(context, "integral", out, type, table_shape(image.shape), image);
   fill_table(context, image, out, options.squared);
 }

@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/interruption.h"
 #include "core/lanes.h"
@@ -70,18 +71,51 @@ struct Integrator {
     }
   }
 
-  void fill_band(const Context& context, std::int64_t plane, std::int64_t band, Sum* columns) const {
+  Sum* table_row(std::int64_t plane, std::int64_t y) const {
+    return reinterpret_cast<Sum*>(job.table.row(plane, y));
+  }
+
+  /// Adds from left to right, so that floats round alike in every layout. Rows hide each other's latency.
+  template <int Channels, int Rows>
+  void fill_in_order(std::int64_t plane, std::int64_t y, Sum* columns) const {
+    std::array<const T*, Rows> values;
+    std::array<Sum*, Rows> sums;
+    for (int r = 0; r < Rows; ++r) {
+      values[r] = row(plane, y + r);
+      sums[r] = std::fill_n(table_row(plane, y + r + 1), Channels, 0);
+    }
+    std::array<std::array<Sum, Channels>, Rows> running{};
+    const bool squared = job.squared;
+    for (std::int64_t i = 0, all = length; i < all; i += Channels) {
+      VG_UNROLL
+      for (int c = 0; c < Channels; ++c) {
+        Sum column = columns[i + c];
+        VG_UNROLL
+        for (int r = 0; r < Rows; ++r) {
+          column += term_of<Sum>(values[r][i + c], squared);
+          sums[r][i + c] = running[r][c] += column;
+        }
+        columns[i + c] = column;
+      }
+    }
+  }
+
+  template <int Channels>
+  void fill_in_order(std::int64_t plane, std::int64_t y, std::int64_t bottom, Sum* columns) const {
+    constexpr int rows = Channels == 1 ? 4 : 2;
+    for (; y + rows <= bottom; y += rows) fill_in_order<Channels, rows>(plane, y, columns);
+    for (; y < bottom; ++y) fill_in_order<Channels, 1>(plane, y, columns);
+  }
+
+  void fill_in_vectors(std::int64_t plane, std::int64_t y, std::int64_t bottom, Sum* columns) const {
     const bool squared = job.squared;
     const int channels = job.channels;
     const std::int64_t all = length;
     const std::int64_t in_vectors = channels <= Lanes<Sum>::size ? all - all % Lanes<Sum>::size : 0;
-    const auto table_row = [&](std::int64_t y) { return reinterpret_cast<Sum*>(job.table.row(plane, y)); };
-    if (band == 0) std::fill_n(table_row(0), all + channels, 0);
     RunningSums<Sum> running(channels);
-    for (std::int64_t y = top_of(band), bottom = top_of(band + 1); y < bottom; ++y) {
-      if (y % 256 == 255) stop_if_asked(context);
+    for (; y < bottom; ++y) {
       const T* values = row(plane, y);
-      Sum* sums = std::fill_n(table_row(y + 1), channels, 0);
+      Sum* sums = std::fill_n(table_row(plane, y + 1), channels, 0);
       running.restart();
       std::int64_t i = 0;
       for (; i < in_vectors; i += Lanes<Sum>::size) {
@@ -92,6 +126,23 @@ struct Integrator {
       for (; i < all; ++i) {
         columns[i] += term_of<Sum>(values[i], squared);
         sums[i] = sums[i - channels] + columns[i];
+      }
+    }
+  }
+
+  void fill_band(const Context& context, std::int64_t plane, std::int64_t band, Sum* columns) const {
+    constexpr std::int64_t rows_between_stops = 256;
+    if (band == 0) std::fill_n(table_row(plane, 0), length + job.channels, 0);
+    for (std::int64_t y = top_of(band); y < top_of(band + 1); y += rows_between_stops) {
+      stop_if_asked(context);
+      const std::int64_t bottom = std::min(y + rows_between_stops, top_of(band + 1));
+      if constexpr (std::is_integral_v<T>) {
+        fill_in_vectors(plane, y, bottom, columns);
+      } else {
+        if (job.channels == 1) fill_in_order<1>(plane, y, bottom, columns);
+        if (job.channels == 2) fill_in_order<2>(plane, y, bottom, columns);
+        if (job.channels == 3) fill_in_order<3>(plane, y, bottom, columns);
+        if (job.channels == 4) fill_in_order<4>(plane, y, bottom, columns);
       }
     }
   }
@@ -115,7 +166,6 @@ struct Integrator {
       for (std::int64_t i = begin; i < end; ++i) {
         Sum* columns = above + i * stride();
         for (std::int64_t task = i; task < job.planes * bands; task += rows_of_sums) {
-          stop_if_asked(context);
           if (bands == 1) std::fill_n(columns, length, 0);
           fill_band(context, task / bands, task % bands, columns);
         }

@@ -90,11 +90,12 @@ __global__ void __launch_bounds__(most_threads)
     *reinterpret_cast<decltype(result)*>(bands.sums_above(plane, band + 1) + first) = result;
 }
 
-/// A thread's share of a row.
-template <int Channels>
+/// A thread's share of a band. Floats are added in the same order whatever the channels.
+template <class Sum, int Channels>
 struct Share {
-  static constexpr int pixels = 8 / Channels;
+  static constexpr int pixels = std::is_integral_v<Sum> ? 8 / Channels : 2;
   static constexpr int values = pixels * Channels;
+  static constexpr int rows = Channels > 1 ? 2 : 4;
 };
 
 /// Writes a warp's values so that each store fills whole lines, wherever the row starts.
@@ -121,8 +122,8 @@ VG_INLINE void store_row(const Sum (&values)[Values], Sum* staged, Sum* row, int
 template <class T, class Sum, int Channels>
 __global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 ? 2 : 1)
     fill_bands(const __grid_constant__ Bands<Sum> bands) {
-  constexpr int values = Share<Channels>::values;
-  constexpr int rows_at_once = Channels == 1 ? 4 : 2;
+  constexpr int values = Share<Sum, Channels>::values;
+  constexpr int rows_at_once = Share<Sum, Channels>::rows;
   __shared__ __align__(chunk_bytes) Sum staged[most_warps][warp_size * values];
   __shared__ Sum of_warps[2][rows_at_once][Channels][most_warps + 1];
   const Job& job = bands.job;
@@ -203,9 +204,11 @@ __global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 ? 2 : 1)
 
 template <class T, class Sum>
 void launch_integral(Context& context, const Job& job) {
-  // Two blocks for each multiprocessor fill the GPU. A large batch does that with a band for each image.
+  // Two blocks for each multiprocessor fill the GPU, which a large batch does with a band for each image. The
+  // bands of floats decide their rounding, so they depend on nothing but the height.
+  const std::int64_t to_fill = 2 * multiprocessor_count(context) / job.planes;
   const std::int64_t wanted =
-      std::clamp<std::int64_t>(2 * multiprocessor_count(context) / job.planes, 1, most_bands);
+      std::is_integral_v<Sum> ? std::clamp<std::int64_t>(to_fill, 1, most_bands) : most_bands;
   const int height =
       static_cast<int>(std::max<std::int64_t>(divide_up(job.height, wanted), least_band_height));
   const int count = static_cast<int>(divide_up(job.height, height));
@@ -225,10 +228,10 @@ void launch_integral(Context& context, const Job& job) {
     kernel<<<job.planes * count, threads, 0, context.stream()>>>(bands);
     check_launch("integral");
   };
-  if (job.channels == 1) fill(fill_bands<T, Sum, 1>, Share<1>::pixels);
-  if (job.channels == 2) fill(fill_bands<T, Sum, 2>, Share<2>::pixels);
-  if (job.channels == 3) fill(fill_bands<T, Sum, 3>, Share<3>::pixels);
-  if (job.channels == 4) fill(fill_bands<T, Sum, 4>, Share<4>::pixels);
+  if (job.channels == 1) fill(fill_bands<T, Sum, 1>, Share<Sum, 1>::pixels);
+  if (job.channels == 2) fill(fill_bands<T, Sum, 2>, Share<Sum, 2>::pixels);
+  if (job.channels == 3) fill(fill_bands<T, Sum, 3>, Share<Sum, 3>::pixels);
+  if (job.channels == 4) fill(fill_bands<T, Sum, 4>, Share<Sum, 4>::pixels);
 }
 
 }  // namespace

@@ -180,13 +180,18 @@ int transpose_blocks(Tile tile);
 inline constexpr int vector_bytes = Lanes<std::uint8_t>::size;
 
 template <int P>
-void mirror_row(const std::byte* source, std::byte* destination, std::int64_t pixels) {
-  std::int64_t bytes = pixels * P;
-  if constexpr (is_shuffled<P>) {
-    mirror_vectors<P, vector_bytes>(source, destination, bytes);
-    mirror_vectors<P, 16>(source, destination, bytes);
+void mirror_tile(const Tile& whole) {
+  const Tile tile = whole;  // Stores cannot alias a copy.
+  for (int y = 0; y < tile.height; ++y) {
+    const std::byte* source = tile.source + y * tile.source_stride;
+    std::byte* destination = tile.destination + y * tile.destination_stride;
+    std::int64_t bytes = tile.width * P;
+    if constexpr (is_shuffled<P>) {
+      mirror_vectors<P, vector_bytes>(source, destination, bytes);
+      mirror_vectors<P, 16>(source, destination, bytes);
+    }
+    for (; bytes > 0; bytes -= P, destination += P) std::memcpy(destination, source + bytes - P, P);
   }
-  for (; bytes > 0; bytes -= P, destination += P) std::memcpy(destination, source + bytes - P, P);
 }
 
 template <int P>

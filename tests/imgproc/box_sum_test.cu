@@ -17,7 +17,7 @@ TEST_F(BoxSumOnGpu, IsRightWhereTheTableHasWrapped) {
                         Device::cpu(),
                         {500, 400, 2},
                         {.channel = 2}};
-  const AnyImage table = integral(context(), image, {.type = ElementType::u32});
+  const AnyImage table = integral(context(), image, {.dtype = ElementType::u32});
   Image<std::uint32_t> sum(context(), {1, 1});
   sum_box<<<1, 1, 0, context().stream()>>>(table, {200, 170, 300, 230}, sum.data());
   EXPECT_EQ(*to_host(context(), sum).data(), 60000U * 300 * 230);

@@ -94,15 +94,15 @@ TEST_P(Integral, SumsFloatsInDoubleAndInOneOrder) {
   EXPECT_TRUE(Picture(alone, integral(alone, picture.view())) == table);
 }
 
-TEST_P(Integral, GivesABatchOfFloatsTheBytesOfSingleCalls) {
+TEST_P(Integral, GivesFloatBatchesAndChannelsTheBytesOfSingleCalls) {
   std::mt19937 random(3);
-  Picture batch = noise(f32, {150, 300, 1, 40}, random);
+  Picture batch = noise(f32, {1150, 75, 3, 9}, random);
   for (std::int64_t i = 0; i < batch.size(); ++i)
     batch.values<float>()[i] *= std::exp2(between(random, -30, 30));
   const AnyImage tables = integral(context(), batch.view());
   const auto last_of = [](ImageView view) {
     view.data += (view.shape.batch - 1) * view.strides.batch;
-    view.shape.batch = 1;
+    view.shape.batch = view.shape.channels = 1;
     return view;
   };
   EXPECT_TRUE(Picture(context(), integral(context(), last_of(batch.view()))) ==
@@ -128,7 +128,7 @@ TEST_P(Integral, OfAWhite24MegapixelImageIsExactOrWrapsAsAsked) {
   const AnyImage exact = on_host(integral(context(), image));
   ASSERT_EQ(exact.type(), i64);
   EXPECT_EQ(box_sum<std::int64_t>(exact, {0, 0, 6000, 4000}), 255LL * 6000 * 4000);
-  const AnyImage wrapping = on_host(integral(context(), image, {.type = u32}));
+  const AnyImage wrapping = on_host(integral(context(), image, {.dtype = u32}));
   EXPECT_EQ(box_sum<std::uint32_t>(wrapping, {1999, 0, 4001, 4000}), 255U * 4001 * 4000);
 }
 
@@ -167,7 +167,7 @@ TEST_P(Integral, FillsATableOver4GiB) {
   VG_SKIP_UNLESS_HUGE_TESTS();
   std::mt19937 random(5);
   const Diagonals diagonals(u8, {50001, 44003}, random);
-  const AnyImage table = integral(context(), diagonals.view(), {.type = u32});
+  const AnyImage table = integral(context(), diagonals.view(), {.dtype = u32});
   for (const std::int64_t y : {0, 22000, 43903}) {
     const Picture part(context(), table.view().region({49001, y, 1001, 101}));
     const Picture expected = reference<std::uint8_t, std::uint32_t>(

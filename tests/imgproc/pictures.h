@@ -64,7 +64,7 @@ inline std::string describe(const Layout& layout) {
   std::string text =
       to_string(layout.shape) + " " + std::string(to_string(layout.type)) + ", origin and strides";
   for (const auto number : {layout.origin, strides.batch, strides.row, strides.column, strides.channel}) {
-    text += " " + std::to_string(number);
+    text.append(" ").append(std::to_string(number));
   }
   return text;
 }
