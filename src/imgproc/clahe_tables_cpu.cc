@@ -5,12 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <cstring>
 #include <mutex>
 
-#include "core/interruption.h"
-#include "core/parallel_for.h"
+#include "core/workers.h"
 #include "core/zeros.h"
 #include "imgproc/clahe_math.h"
 #include "imgproc/prefetch.h"
@@ -128,35 +125,30 @@ void make_table(const cl::Plan& plan, const Count* counts, cl::Entry* table) {
   }
 }
 
-int workers_for(const Context& context, const cl::Job& job) {
+int counters_for(const Context& context, const cl::Job& job) {
   const Shape& shape = job.patch.shape;
   const std::int64_t work =
       shape.batch * (shape.width * shape.height + std::int64_t{job.plan.tiles()} * job.plan.bins / 2);
-  return static_cast<int>(std::clamp<std::int64_t>(work / pixels_per_task, 1, concurrency(context)));
+  return workers_for(context, work, pixels_per_task);
 }
 
 /// Several threads share a tile only where there are too few to go round.
 int parts_for(const Context& context, const cl::Job& job) {
   return static_cast<int>(
-      divide_up<std::int64_t>(workers_for(context, job), job.patch.shape.batch * job.plan.tiles()));
+      divide_up<std::int64_t>(counters_for(context, job), job.patch.shape.batch * job.plan.tiles()));
 }
 
 /// Calls `use(tile, counts)` for each part of each tile of the batch.
 void for_each_part(Context& context, const cl::Job& job, FunctionRef<void(std::int64_t, const Count*)> use) {
-  const int workers = workers_for(context, job);
   const int parts = parts_for(context, job);
   const int tiles = job.plan.tiles();
-  const std::int64_t size = Histogram::size(job.plan);
-  const Buffer scratch = context.allocate(workers * size * sizeof(Count));
-  std::atomic<std::int64_t> next = 0;
-  parallel_for(context, workers, [&](std::int64_t worker, std::int64_t /*end*/) HWY_ATTR {
-    const Histogram histogram(job, static_cast<Count*>(scratch.data()) + worker * size);
-    for (std::int64_t task = next++; task < job.patch.shape.batch * tiles * parts; task = next++) {
-      stop_if_asked(context);
-      const std::int64_t tile = task / parts;
-      use(tile, histogram.count(context, tile / tiles, tile % tiles, task % parts, parts));
-    }
-  });
+  const auto count_part = [&](std::int64_t task, void* scratch) {
+    const std::int64_t tile = task / parts;
+    use(tile, Histogram(job, static_cast<Count*>(scratch))
+                  .count(context, tile / tiles, tile % tiles, task % parts, parts));
+  };
+  for_each_task(context, job.patch.shape.batch * tiles * parts, counters_for(context, job),
+                Histogram::size(job.plan) * sizeof(Count), count_part);
 }
 
 void count_patch(Context& context, const cl::Job& job, Count* counts) {

@@ -88,8 +88,7 @@ std::optional<Job> plan(ImageView from, MutableImageView to, bool exchange) {
   return job(Move::transpose, to.shape.width, pixel);
 }
 
-bool run_if_planned(const Context& context, const ImageView& from, const MutableImageView& to,
-                    bool exchange) {
+bool run_if_planned(Context& context, const ImageView& from, const MutableImageView& to, bool exchange) {
   const std::optional<Job> job = plan(from, to, exchange);
   if (job) with_backend<flip_stages::Backend>(context, [&](auto backend) { backend.run(context, *job); });
   return job.has_value();

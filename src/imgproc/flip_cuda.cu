@@ -242,7 +242,7 @@ void launch_tiles(const Context& context, const Job& job) {
 namespace vergence {
 
 template <>
-void flip_stages::Backend<Device::Kind::cuda>::run(const Context& context, const Job& job) {
+void flip_stages::Backend<Device::Kind::cuda>::run(Context& context, const Job& job) {
   const DeviceGuard guard(context);
   with_pixel_size(job.pixel_bytes, [&](auto size) {
     constexpr int pixel_bytes = decltype(size)::value;

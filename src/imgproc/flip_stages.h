@@ -42,7 +42,7 @@ bool with_pixel_size(std::int64_t bytes, const Work& work) {
 
 template <Device::Kind>
 struct Backend {
-  static void run(const Context& context, const Job& job);
+  static void run(Context& context, const Job& job);
 };
 
 }  // namespace vergence::flip_stages

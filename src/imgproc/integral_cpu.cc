@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <array>
 
-#include "core/interruption.h"
 #include "core/lanes.h"
-#include "core/parallel_for.h"
-#include "core/rounding.h"
+#include "core/workers.h"
 #include "imgproc/integral_stages.h"
+#include "imgproc/prefetch.h"
 #include "imgproc/running_sums_cpu.h"
+#include "imgproc/stores_cpu.h"
 
 VG_BEGIN_BACKEND;
 namespace vergence::VG_BACKEND {
@@ -24,7 +24,7 @@ using integral_stages::term_of;
 /// Less than this is not worth waking a thread for.
 constexpr std::int64_t values_per_task = 200'000;
 /// It keeps the bands' column sums smaller than the image.
-constexpr std::int64_t least_band_height = 32;
+constexpr std::int64_t least_band_height = 48;
 
 /// `term_of` for a vector.
 template <class Sum, class T>
@@ -41,26 +41,35 @@ VG_INLINE Lanes<Sum> load_terms(const T* values, bool squared) {
 
 template <class T, class Sum>
 struct Integrator {
+  static constexpr int rows_at_once = std::is_integral_v<T> ? 1 : 4;
+
   const Job& job;
   std::int64_t length = job.width * job.channels;
   std::int64_t bands = 1;
-  /// A row of column sums for each band of each plane, where there are several bands.
+  bool streams = false;
   Sum* above = nullptr;
 
-  std::int64_t stride() const { return round_up(length, Lanes<Sum>::size); }
+  /// It leaves room for the zeros before the next row.
+  std::int64_t stride() const { return round_up(length + job.channels, 16); }
   std::int64_t top_of(std::int64_t band) const { return job.height * band / bands; }
+  Sum* sums_above(std::int64_t plane, std::int64_t band) const {
+    return above + (plane * (bands - 1) + band - 1) * stride();
+  }
   const T* row(std::int64_t plane, std::int64_t y) const {
     return reinterpret_cast<const T*>(job.image.row(plane, y));
   }
+  Sum* table_row(std::int64_t plane, std::int64_t y) const {
+    return reinterpret_cast<Sum*>(job.table.row(plane, y));
+  }
 
-  void sum_columns(std::int64_t plane, std::int64_t begin, std::int64_t end) const {
+  void sum_columns(const Context& context, std::int64_t plane, std::int64_t begin, std::int64_t end) const {
     const bool squared = job.squared;
-    Sum* sums = above + plane * bands * stride();
-    std::fill(sums + begin, sums + end, 0);
     for (std::int64_t band = 1; band < bands; ++band) {
-      std::copy(sums + begin, sums + end, sums + stride() + begin);
-      sums += stride();
+      Sum* sums = sums_above(plane, band);
+      for (std::int64_t i = begin; i < end; ++i) sums[i] = band == 1 ? 0 : sums[i - stride()];
       for (std::int64_t y = top_of(band - 1); y < top_of(band); ++y) {
+        if (y % 1024 == 0) stop_if_asked(context);
+        if (y + rows_ahead < job.height) prefetch(row(plane, y + rows_ahead) + begin, end - begin);
         const T* values = row(plane, y);
         std::int64_t i = begin;
         for (; i + Lanes<Sum>::size <= end; i += Lanes<Sum>::size) {
@@ -71,19 +80,13 @@ struct Integrator {
     }
   }
 
-  Sum* table_row(std::int64_t plane, std::int64_t y) const {
-    return reinterpret_cast<Sum*>(job.table.row(plane, y));
-  }
-
   /// Adds from left to right, so that floats round alike in every layout. Rows hide each other's latency.
   template <int Channels, int Rows>
-  void fill_in_order(std::int64_t plane, std::int64_t y, Sum* columns) const {
+  void fill_in_order(const T* const* rows, Sum* columns, Sum* const* table_rows) const {
     std::array<const T*, Rows> values;
     std::array<Sum*, Rows> sums;
-    for (int r = 0; r < Rows; ++r) {
-      values[r] = row(plane, y + r);
-      sums[r] = std::fill_n(table_row(plane, y + r + 1), Channels, 0);
-    }
+    std::copy_n(rows, Rows, values.begin());
+    std::copy_n(table_rows, Rows, sums.begin());
     std::array<std::array<Sum, Channels>, Rows> running{};
     const bool squared = job.squared;
     for (std::int64_t i = 0, all = length; i < all; i += Channels) {
@@ -100,77 +103,89 @@ struct Integrator {
     }
   }
 
-  template <int Channels>
-  void fill_in_order(std::int64_t plane, std::int64_t y, std::int64_t bottom, Sum* columns) const {
-    constexpr int rows = Channels == 1 ? 4 : 2;
-    for (; y + rows <= bottom; y += rows) fill_in_order<Channels, rows>(plane, y, columns);
-    for (; y < bottom; ++y) fill_in_order<Channels, 1>(plane, y, columns);
-  }
-
-  void fill_in_vectors(std::int64_t plane, std::int64_t y, std::int64_t bottom, Sum* columns) const {
+  VG_INLINE void fill_in_vectors(const T* values, Sum* columns, Sum* sums, RunningSums<Sum>& running) const {
     const bool squared = job.squared;
     const int channels = job.channels;
     const std::int64_t all = length;
     const std::int64_t in_vectors = channels <= Lanes<Sum>::size ? all - all % Lanes<Sum>::size : 0;
-    RunningSums<Sum> running(channels);
-    for (; y < bottom; ++y) {
-      const T* values = row(plane, y);
-      Sum* sums = std::fill_n(table_row(plane, y + 1), channels, 0);
-      running.restart();
-      std::int64_t i = 0;
-      for (; i < in_vectors; i += Lanes<Sum>::size) {
-        const Lanes<Sum> column = Lanes<Sum>::load(columns + i) + load_terms<Sum>(values + i, squared);
-        column.store(columns + i);
-        running.add(column).store(sums + i);
-      }
-      for (; i < all; ++i) {
-        columns[i] += term_of<Sum>(values[i], squared);
-        sums[i] = sums[i - channels] + columns[i];
-      }
+    running.restart();
+    std::int64_t i = 0;
+    for (; i < in_vectors; i += Lanes<Sum>::size) {
+      const Lanes<Sum> column = Lanes<Sum>::load(columns + i) + load_terms<Sum>(values + i, squared);
+      column.store(columns + i);
+      running.add(column).store(sums + i);
+    }
+    for (; i < all; ++i) {
+      columns[i] += term_of<Sum>(values[i], squared);
+      sums[i] = sums[i - channels] + columns[i];
     }
   }
 
-  void fill_band(const Context& context, std::int64_t plane, std::int64_t band, Sum* columns) const {
-    constexpr std::int64_t rows_between_stops = 256;
-    if (band == 0) std::fill_n(table_row(plane, 0), length + job.channels, 0);
-    for (std::int64_t y = top_of(band); y < top_of(band + 1); y += rows_between_stops) {
-      stop_if_asked(context);
-      const std::int64_t bottom = std::min(y + rows_between_stops, top_of(band + 1));
-      if constexpr (std::is_integral_v<T>) {
-        fill_in_vectors(plane, y, bottom, columns);
-      } else {
-        if (job.channels == 1) fill_in_order<1>(plane, y, bottom, columns);
-        if (job.channels == 2) fill_in_order<2>(plane, y, bottom, columns);
-        if (job.channels == 3) fill_in_order<3>(plane, y, bottom, columns);
-        if (job.channels == 4) fill_in_order<4>(plane, y, bottom, columns);
-      }
+  template <int Rows>
+  VG_INLINE void fill_rows(std::int64_t plane, std::int64_t y, Sum* scratch,
+                           RunningSums<Sum>& running) const {
+    const int channels = job.channels;
+    std::array<const T*, Rows> values;
+    std::array<Sum*, Rows> sums;
+    for (int r = 0; r < Rows; ++r) {
+      values[r] = row(plane, y + r);
+      sums[r] = streams ? scratch + (r + 1) * stride() : table_row(plane, y + r + 1) + channels;
+      for (int c = 1; c <= channels; ++c) sums[r][-c] = 0;
     }
+    if constexpr (std::is_integral_v<T>) {
+      fill_in_vectors(values[0], scratch, sums[0], running);
+    } else {
+      if (channels == 1) fill_in_order<1, Rows>(values.data(), scratch, sums.data());
+      if (channels == 2) fill_in_order<2, Rows>(values.data(), scratch, sums.data());
+      if (channels == 3) fill_in_order<3, Rows>(values.data(), scratch, sums.data());
+      if (channels == 4) fill_in_order<4, Rows>(values.data(), scratch, sums.data());
+    }
+    for (int r = 0; r < Rows && streams; ++r) {
+      stream_row(sums[r] - channels, table_row(plane, y + r + 1), (length + channels) * sizeof(Sum));
+    }
+  }
+
+  /// `scratch` holds the column sums, and then the rows that are to be streamed.
+  void fill_band(const Context& context, std::int64_t plane, std::int64_t band, Sum* scratch) const {
+    if (band == 0) {
+      std::fill_n(table_row(plane, 0), length + job.channels, 0);
+      std::fill_n(scratch, length, 0);
+    } else {
+      std::copy_n(sums_above(plane, band), length, scratch);
+    }
+    RunningSums<Sum> running(job.channels);
+    const std::int64_t bottom = top_of(band + 1);
+    std::int64_t y = top_of(band);
+    for (; y + rows_at_once <= bottom; y += rows_at_once) {
+      if (y % 256 < rows_at_once) stop_if_asked(context);
+      fill_rows<rows_at_once>(plane, y, scratch, running);
+    }
+    for (; rows_at_once > 1 && y < bottom; ++y) fill_rows<1>(plane, y, scratch, running);
+    hwy::FlushStream();
   }
 
   void run(Context& context) {
-    const std::int64_t values = length * job.height;
-    const std::int64_t workers =
-        std::clamp<std::int64_t>(values * job.planes / values_per_task, 1, concurrency(context));
-    bands = std::clamp<std::int64_t>(job.height / least_band_height, 1, divide_up(workers, job.planes));
-    const std::int64_t rows_of_sums = bands > 1 ? job.planes * bands : std::min(workers, job.planes);
-    const Buffer scratch = context.allocate(rows_of_sums * stride() * sizeof(Sum));
-    above = static_cast<Sum*>(scratch.data());
-    parallel_for(context, bands > 1 ? rows_of_sums : 0, [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
+    const std::int64_t values = length * job.height * job.planes;
+    const int workers = workers_for(context, values, values_per_task);
+    bands = std::clamp<std::int64_t>(job.height / least_band_height, 1,
+                                     divide_up<std::int64_t>(workers, job.planes));
+    streams = values * std::int64_t{sizeof(Sum)} >= least_streamed_bytes && length >= 256 &&
+              job.height >= least_band_height;
+    const Buffer column_sums = context.allocate(job.planes * (bands - 1) * stride() * sizeof(Sum));
+    above = static_cast<Sum*>(column_sums.data());
+    if (bands > 1) {
       const auto left_of = [&](std::int64_t strip) {
         return std::min(round_up(length * strip / bands, 64), length);
       };
-      for (std::int64_t i = begin; i < end; ++i)
-        sum_columns(i / bands, left_of(i % bands), left_of(i % bands + 1));
-    });
-    parallel_for(context, rows_of_sums, [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
-      for (std::int64_t i = begin; i < end; ++i) {
-        Sum* columns = above + i * stride();
-        for (std::int64_t task = i; task < job.planes * bands; task += rows_of_sums) {
-          if (bands == 1) std::fill_n(columns, length, 0);
-          fill_band(context, task / bands, task % bands, columns);
-        }
-      }
-    });
+      for_each_task(context, job.planes * bands, workers, 0, [&](std::int64_t i, void* /*scratch*/) {
+        sum_columns(context, i / bands, left_of(i % bands), left_of(i % bands + 1));
+      });
+    }
+    for_each_task(context, job.planes * bands, workers,
+                  (streams ? 1 + rows_at_once : 1) * stride() * sizeof(Sum),
+                  [&](std::int64_t i, void* scratch) {
+                    fill_band(context, i / bands, i % bands, static_cast<Sum*>(scratch));
+                  });
   }
 };
 

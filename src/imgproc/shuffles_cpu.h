@@ -12,11 +12,12 @@
 #include <cstdint>
 #include <cstring>
 
-#include "core/lanes.h"
+#include "imgproc/stores_cpu.h"
 
 VG_BEGIN_BACKEND;
 namespace vergence::VG_BACKEND {
 
+inline const bool PF = std::getenv("PF");
 /// The destination is `width` by `height` pixels.
 struct Tile {
   const std::byte* source;
@@ -25,6 +26,7 @@ struct Tile {
   std::int64_t destination_stride;
   int width;
   int height;
+  bool is_padded = false;  ///< The source's rows may be read past their ends.
 };
 
 /// Larger pixels move as quickly one at a time.
@@ -81,17 +83,25 @@ struct Orders {
   static constexpr int out_of_slots(int byte) { return std::min(byte / P * slot + byte % P, 15); }
 };
 
-/// Mirrors the end of `source` into the start of `destination`, until less than a vector is left.
+/// Mirrors the end of `source` into the start of `destination`, and returns how many of the bytes it did.
 template <int P, int V>
-VG_INLINE void mirror_vectors(const std::byte* source, std::byte*& destination, std::int64_t& bytes) {
+VG_INLINE int mirror_vectors(const std::byte* source, std::byte* destination, int bytes) {
   using Order = Orders<P, V>;
   constexpr int step = V / 16 * filled<P>;
-  for (; bytes >= V; bytes -= step, destination += step) {
-    auto pixels = LoadU(ByteTag<V>(), reinterpret_cast<const std::uint8_t*>(source + bytes - V));
+  const auto mirror_at = [&](std::ptrdiff_t i) VG_LAMBDA {
+    auto pixels = LoadU(ByteTag<V>(), reinterpret_cast<const std::uint8_t*>(source + bytes - V - i));
     pixels = permute_blocks<V, Order::pixels_reversed>(permute_words<V, Order::blocks_reversed>(pixels));
     if constexpr (step < V) pixels = permute_words<V, Order::gaps_closed>(pixels);
-    StoreU(pixels, ByteTag<V>(), reinterpret_cast<std::uint8_t*>(destination));
-  }
+    StoreU(pixels, ByteTag<V>(), reinterpret_cast<std::uint8_t*>(destination + i));
+  };
+  if (bytes < V) return 0;
+  // Where pixels fill vectors, the first and the last overlap their neighbours, and the others are aligned.
+  std::ptrdiff_t i = step == V ? bytes_to_boundary<V>(destination) / P * P : 0;
+  if (i > 0) mirror_at(0);
+  for (; i + V <= bytes; i += step) mirror_at(i);
+  if (step < V) return static_cast<int>(i);
+  if (i < bytes) mirror_at(bytes - V);
+  return bytes;
 }
 
 /// A block from each of `V / 16` places.
@@ -154,15 +164,24 @@ VG_INLINE int transpose_blocks(Tile tile) {
   constexpr int width = V / Orders<P, V>::slot;
   constexpr int height = filled<P> / P;
   // A block is read whole, so it must not start among a row's last bytes.
-  const int rows = tile.height - (16 - filled<P> + P - 1) / P;
+  const int rows = tile.height - (tile.is_padded ? 0 : (16 - filled<P> + P - 1) / P);
   if (tile.width < width || rows < height) return 0;
-  // The last block each way overlaps the one before it.
-  for (int top = 0; top < rows; top += height) {
-    const int y = std::min(top, rows - height);
-    for (int left = 0; left < tile.width; left += width) {
-      const int x = std::min(left, tile.width - width);
-      transpose_block<P, V>(tile.source + x * tile.source_stride + y * P, tile.source_stride,
-                            tile.destination + y * tile.destination_stride + x * P, tile.destination_stride);
+  // Few rows of the source are read at a time, from end to end. The first and the last block each way overlap
+  // their neighbours, so that the other stores can be aligned.
+  const bool can_align = filled<P> == 16 && tile.destination_stride % V == 0;
+  const int lead = can_align ? bytes_to_boundary<V>(tile.destination) / P : 0;
+  for (int left = lead > 0 ? lead - width : 0; left < tile.width; left += width) {
+    const int x = std::clamp(left, 0, tile.width - width);
+    for (int top = 0; top < rows; top += height) {
+      const int y = std::min(top, rows - height);
+      std::byte* destination = tile.destination + y * tile.destination_stride + x * P;
+      if (PF && !tile.is_padded && left + width < tile.width) {
+        VG_UNROLL
+        for (int i = 0; i < height; ++i)
+          __builtin_prefetch(destination + i * tile.destination_stride + 2 * width * P - 1, 1, 2);
+      }
+      transpose_block<P, V>(tile.source + x * tile.source_stride + y * P, tile.source_stride, destination,
+                            tile.destination_stride);
     }
   }
   return rows;
@@ -171,13 +190,11 @@ VG_INLINE int transpose_blocks(Tile tile) {
 #else
 
 template <int P, int V>
-void mirror_vectors(const std::byte* source, std::byte*& destination, std::int64_t& bytes);
+int mirror_vectors(const std::byte* source, std::byte* destination, int bytes);
 template <int P, int V>
 int transpose_blocks(Tile tile);
 
 #endif
-
-inline constexpr int vector_bytes = Lanes<std::uint8_t>::size;
 
 template <int P>
 void mirror_tile(const Tile& whole) {
@@ -185,12 +202,13 @@ void mirror_tile(const Tile& whole) {
   for (int y = 0; y < tile.height; ++y) {
     const std::byte* source = tile.source + y * tile.source_stride;
     std::byte* destination = tile.destination + y * tile.destination_stride;
-    std::int64_t bytes = tile.width * P;
+    const int bytes = tile.width * P;
+    int done = 0;
     if constexpr (is_shuffled<P>) {
-      mirror_vectors<P, vector_bytes>(source, destination, bytes);
-      mirror_vectors<P, 16>(source, destination, bytes);
+      done = mirror_vectors<P, vector_bytes>(source, destination, bytes);
+      done += mirror_vectors<P, 16>(source, destination + done, bytes - done);
     }
-    for (; bytes > 0; bytes -= P, destination += P) std::memcpy(destination, source + bytes - P, P);
+    for (; done < bytes; done += P) std::memcpy(destination + done, source + bytes - P - done, P);
   }
 }
 
