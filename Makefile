@@ -49,7 +49,7 @@ wheel:
 
 lint: python-packages
 	@tools/install-packages build test bench lint
-	$(CONFIGURE) $(WITH_PYTHON) -DVERGENCE_TESTS=ON -DVERGENCE_BENCHMARKS=ON
+	$(CONFIGURE) -B build-lint $(WITH_PYTHON) -DVERGENCE_TESTS=ON -DVERGENCE_BENCHMARKS=ON
 	JOBS=$(JOBS) PYTHON=$(PYTHON) tools/lint
 
 python-packages: $(filter $(VENV_PYTHON),$(PYTHON))
