@@ -28,6 +28,7 @@ function(vergence_add_test name)
   target_link_libraries(${name} PRIVATE vergence_test_support GTest::gmock_main
     $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  set_property(GLOBAL APPEND PROPERTY vergence_tests ${name})
 endfunction()
 
 # The same for a Google Benchmark program. Its name ends in _bench, which `make bench` looks for.
