@@ -17,6 +17,10 @@ endif()
 if(VERGENCE_SANITIZE)
   list(APPEND cxx_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_link_options(vergence_build_settings INTERFACE -fsanitize=address,undefined)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # As with GCC 12: tests can tell that ASan is on, and Highway falls back to scalars, not emulated vectors.
+    list(APPEND cxx_flags -D__SANITIZE_ADDRESS__=1 -DHWY_BROKEN_EMU128=1)
+  endif()
 endif()
 target_compile_options(vergence_build_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")

@@ -14,12 +14,16 @@ function(vergence_add_sources)
   vergence_target_sources(vergence ${ARGN})
 endfunction()
 
+# Optimising a sanitized program's own code takes longer than it saves, and hides accesses from the checks.
+set(vergence_program_flags $<$<AND:$<BOOL:${VERGENCE_SANITIZE}>,$<COMPILE_LANGUAGE:CXX>>:-O0>)
+
 # vergence_add_executable(NAME SOURCES FILE... [LIBRARIES TARGET...]) makes bin/NAME.
 function(vergence_add_executable name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name})
   vergence_target_sources(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE vergence vergence_build_settings ${arg_LIBRARIES})
+  target_compile_options(${name} PRIVATE ${vergence_program_flags})
 endfunction()
 
 # The same for a GoogleTest program, whose tests CTest lists one by one.
