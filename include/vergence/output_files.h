@@ -7,6 +7,11 @@
 
 namespace vergence {
 
+/// Throws InvalidArgument if an output is an input or another output, by any name or link. The time taken
+/// grows only linearly with the number of files.
+void check_distinct_outputs(const std::vector<std::filesystem::path>& outputs,
+                            const std::vector<std::filesystem::path>& inputs);
+
 /// A job's outputs, which appear together or not at all. Each is written under a temporary name and
 /// renamed by `commit`; whatever is not committed is removed.
 class OutputFiles {

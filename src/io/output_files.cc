@@ -1,11 +1,14 @@
 #include "vergence/output_files.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
+#include <optional>
 #include <random>
+#include <unordered_map>
 
 #include "io/file_error.h"
 
@@ -16,19 +19,50 @@ namespace fs = std::filesystem;
 using io::system_cause;
 using io::write_error;
 
-/// Resolving links makes a write go through a link, not replace it.
-fs::path resolve(const fs::path& name) {
+/// Resolving links, even to a file that is not there yet, makes a write go through a link, not replace it.
+fs::path resolve(const fs::path& name, std::error_code& error) {
+  fs::path path = fs::absolute(name, error);
+  std::error_code missing;
+  // A loop of links has a status other than "not found".
+  while (fs::is_symlink(path, missing) && fs::status(path, missing).type() == fs::file_type::not_found) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+    if (error) break;
+  }
+  return error ? path : fs::weakly_canonical(path, error);
+}
+
+fs::path destination_of(const fs::path& name) {
   if (name.empty()) throw write_error<InvalidArgument>(name, "the name is empty");
   std::error_code error;
-  fs::path destination = fs::weakly_canonical(fs::absolute(name), error);
+  fs::path destination = resolve(name, error);
   if (error) throw write_error(name, error);
   return destination;
 }
 
-bool same_file(const fs::path& first, const fs::path& second) {
-  std::error_code missing;
-  return first == second || fs::equivalent(first, second, missing);
-}
+/// Gives one text for all names of a file, whether it exists or is yet to be made.
+class Identities {
+ public:
+  std::string of(const fs::path& name) {
+    if (const auto inode = inode_of(name)) return *inode;
+    // Resolving takes many system calls, and thousands of files share a few folders.
+    std::error_code error;
+    const auto [folder, is_new] = folders_.try_emplace(name.parent_path().string());
+    if (is_new) folder->second = resolve(name.parent_path() / ".", error);
+    fs::path path = folder->second / name.filename();
+    if (fs::is_symlink(path, error)) path = resolve(path, error);
+    if (folder->second.empty() || path.empty()) return "unresolved " + name.string();
+    return inode_of(path).value_or(path.string());  // "missing/../file" resolves to a file that exists.
+  }
+
+ private:
+  static std::optional<std::string> inode_of(const fs::path& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) return std::nullopt;
+    return fmt::format("{}:{}", status.st_dev, status.st_ino);
+  }
+
+  std::unordered_map<std::string, fs::path> folders_;
+};
 
 /// Beside the destination, since a rename cannot cross file systems.
 fs::path temporary_name(const fs::path& destination) {
@@ -64,20 +98,31 @@ void check_writable(const fs::path& name, const fs::path& destination, const fs:
 
 }  // namespace
 
-OutputFiles::OutputFiles(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
+void check_distinct_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
+  if (outputs.size() + inputs.size() < 2) return;
+  struct Use {
+    const fs::path* name;
+    bool is_input;
+  };
+  Identities identities;
+  std::unordered_map<std::string, Use> uses;
+  for (const fs::path& name : inputs) uses.try_emplace(identities.of(name), Use{&name, true});
   for (const fs::path& name : outputs) {
-    const fs::path destination = resolve(name);
-    for (const fs::path& input : inputs) {
-      if (!same_file(destination, input)) continue;
-      throw write_error<InvalidArgument>(
-          name, fmt::format("it would overwrite the input '{}'; choose another name", input.string()));
-    }
-    for (const Output& earlier : outputs_) {
-      if (!same_file(destination, earlier.destination)) continue;
-      throw write_error<InvalidArgument>(
-          name, fmt::format("it is the same file as the output '{}'; give each output its own name",
-                            earlier.name.string()));
-    }
+    const auto [entry, is_new] = uses.try_emplace(identities.of(name), Use{&name, false});
+    if (is_new) continue;
+    const std::string other = entry->second.name->string();
+    throw write_error<InvalidArgument>(
+        name,
+        entry->second.is_input
+            ? fmt::format("it would overwrite the input '{}'; choose another name", other)
+            : fmt::format("it is the same file as the output '{}'; give each output its own name", other));
+  }
+}
+
+OutputFiles::OutputFiles(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
+  check_distinct_outputs(outputs, inputs);
+  for (const fs::path& name : outputs) {
+    const fs::path destination = destination_of(name);
     outputs_.push_back({name, destination, temporary_name(destination)});
     check_writable(name, destination, outputs_.back().temporary);
   }

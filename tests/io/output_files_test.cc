@@ -94,7 +94,7 @@ TEST_F(Outputs, OneFileUnderTwoNamesIsRefused) {
   fs::create_symlink(file, folder / "soft");
   fs::create_hard_link(file, folder / "hard");
   fs::create_directory_symlink(folder, folder / "here");
-  for (const char* alias : {"file", "./file", "soft", "hard", "here/file"}) {
+  for (const char* alias : {"file", "./file", "soft", "hard", "here/file", "missing/../file"}) {
     EXPECT_THAT([&] { const OutputFiles outputs({folder / alias}, {file}); },
                 ThrowsMessage<InvalidArgument>(HasSubstr("would overwrite the input")));
     EXPECT_THROW(OutputFiles({file}, {folder / alias}), InvalidArgument) << alias;
@@ -105,6 +105,13 @@ TEST_F(Outputs, OneFileUnderTwoNamesIsRefused) {
         const OutputFiles outputs({folder / "fresh", folder / "here/fresh"});
       },
       ThrowsMessage<InvalidArgument>(HasSubstr("same file as the output")));
+}
+
+TEST_F(Outputs, ALinkToAFileYetToBeMadeIsThatFile) {
+  fs::create_symlink("fresh", folder / "link");
+  EXPECT_THROW(check_distinct_outputs({folder / "fresh", folder / "link"}, {}), InvalidArgument);
+  fs::create_symlink("loop", folder / "loop");
+  EXPECT_THROW(OutputFiles({folder / "loop"}), IoError);
 }
 
 TEST_F(Outputs, ReplacingKeepsLinksAndPermissions) {
