@@ -30,6 +30,10 @@ inline IoError write_error(const std::filesystem::path& path, std::error_code ca
   return IoError(write_error(path, cause.message()).what(), cause);
 }
 
+inline IoError several_pages(const std::filesystem::path& path, std::uint64_t count) {
+  return read_error(path, fmt::format("it has {} pages; a file must hold exactly one image", count));
+}
+
 /// Why the last system call failed.
 inline std::error_code system_cause() { return {errno, std::generic_category()}; }
 

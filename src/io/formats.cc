@@ -89,8 +89,7 @@ std::string advice(const ImageInfo& image) {
 }
 
 const Capacity& capacity_of(const fs::path& path, const ImageInfo& image) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = lower_case_extension(path);
   for (const Capacity& capacity : capacities()) {
     if (std::ranges::count(capacity.extensions, extension) != 0) return capacity;
   }
@@ -104,6 +103,12 @@ const Capacity& capacity_of(const fs::path& path, const ImageInfo& image) {
 std::string_view format_name(Format format) {
   constexpr std::array names = {"JPEG", "PNG", "TIFF", "PNM", "PFM"};
   return names.at(static_cast<std::size_t>(format));
+}
+
+std::string lower_case_extension(const fs::path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
 }
 
 Format input_format(const fs::path& path) {

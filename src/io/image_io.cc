@@ -3,6 +3,7 @@
 #include "core/rows.h"
 #include "io/file_error.h"
 #include "io/formats.h"
+#include "io/metadata.h"
 #include "io/netpbm.h"
 #include "io/orientation.h"
 #include "io/vips_codec.h"
@@ -15,11 +16,9 @@ using io::Format;
 
 bool is_netpbm(Format format) { return format == Format::pnm || format == Format::pfm; }
 
-io::Decoder open_image(const fs::path& path, const ReadOptions& options) {
+io::Decoder open_image(const fs::path& path) {
   const Format format = io::input_format(path);
-  io::Decoder decoder = is_netpbm(format) ? io::open_netpbm(path) : io::open_with_vips(path, format);
-  if (!options.upright) decoder.orientation = 1;
-  return decoder;
+  return is_netpbm(format) ? io::open_netpbm(path) : io::open_with_vips(path, format);
 }
 
 bool is_tight_on_host(ImageView image) {
@@ -29,32 +28,56 @@ bool is_tight_on_host(ImageView image) {
 
 }  // namespace
 
-AnyImage read_image(Context& context, const fs::path& path, const ReadOptions& options) {
-  const io::Decoder decoder = open_image(path, options);
+ImageFile::ImageFile(fs::path path, const ReadOptions& options)
+    : path_(std::move(path)),
+      upright_(options.upright),
+      decoder_(std::make_shared<io::Decoder>(open_image(path_))) {
+  if (options.refuse_frames && decoder_->frames > 1) throw io::several_pages(path_, decoder_->frames);
+}
+
+int ImageFile::orientation() const { return upright_ ? decoder_->orientation : 1; }
+
+ImageInfo ImageFile::info() const {
+  return {decoder_->stored.type, io::upright_shape(decoder_->stored.shape, orientation())};
+}
+
+Metadata ImageFile::metadata() const {
+  Metadata metadata = decoder_->metadata;
+  io::drop_stale_parts(metadata);
+  if (decoder_->frames > 1) io::note_dropped(metadata, "the frames after the first");
+  return upright_ ? io::upright_metadata(std::move(metadata), orientation()) : metadata;
+}
+
+AnyImage ImageFile::read(Context& context) const {
+  const ImageInfo& stored = decoder_->stored;
   try {
-    AnyImage stored(context, decoder.stored.type, decoder.stored.shape, {.memory = Memory::host});
-    decoder.decode(context, stored);
-    if (decoder.orientation == 1) return stored;
-    return clone(context, io::upright_view(stored, decoder.orientation), {.memory = Memory::host});
+    AnyImage pixels(context, stored.type, stored.shape, {.memory = Memory::host});
+    decoder_->decode(context, pixels);
+    return io::turn_upright(context, std::move(pixels), orientation());
   } catch (const OutOfMemory& error) {
     throw io::read_error<OutOfMemory>(
-        path, fmt::format("its header gives {} pixels: {}", to_string(decoder.stored.shape), error.what()));
+        path_, fmt::format("its header gives {} pixels: {}", to_string(stored.shape), error.what()));
   }
 }
 
+AnyImage read_image(Context& context, const fs::path& path, const ReadOptions& options) {
+  return ImageFile(path, options).read(context);
+}
+
 ImageInfo read_image_info(const fs::path& path, const ReadOptions& options) {
-  const io::Decoder decoder = open_image(path, options);
-  return {decoder.stored.type, io::upright_shape(decoder.stored.shape, decoder.orientation)};
+  return ImageFile(path, options).info();
 }
 
-void write_image(Context& context, const fs::path& path, ImageView image, const WriteOptions& options) {
+std::vector<std::string> write_image(Context& context, const fs::path& path, ImageView image,
+                                     const WriteOptions& options) {
   OutputFiles outputs({path});
-  write_image(context, outputs, path, image, options);
+  std::vector<std::string> dropped = write_image(context, outputs, path, image, options);
   outputs.commit();
+  return dropped;
 }
 
-void write_image(Context& context, OutputFiles& outputs, const fs::path& path, ImageView image,
-                 const WriteOptions& options) {
+std::vector<std::string> write_image(Context& context, OutputFiles& outputs, const fs::path& path,
+                                     ImageView image, const WriteOptions& options) {
   const Format format = io::output_format(path, {image.type, image.shape});
   if (options.quality < 1 || options.quality > 100) {
     throw io::write_error<InvalidArgument>(
@@ -67,13 +90,16 @@ void write_image(Context& context, OutputFiles& outputs, const fs::path& path, I
     repacked = clone(context, image, {.memory = Memory::host});
     image = repacked;
   }
+  Metadata unwritten = options.metadata;
+  io::set_dimensions(unwritten, image.shape);
   outputs.write(path, [&](std::ostream& stream) {
     if (is_netpbm(format)) {
-      io::write_netpbm(context, stream, image);
+      io::write_netpbm(context, stream, image, unwritten);
     } else {
-      io::write_with_vips(context, stream, path, format, image, options);
+      io::write_with_vips(context, stream, path, format, image, options.quality, unwritten);
     }
   });
+  return io::losses(std::move(unwritten));
 }
 
 void check_image_format(const fs::path& path, const ImageInfo& image) { io::output_format(path, image); }

@@ -16,8 +16,9 @@ namespace vergence::io {
 
 Decoder open_netpbm(const std::filesystem::path& path);
 
-/// Writes a tight host image of 1 or 3 channels: u8 and u16 as binary PGM or PPM, f32 as PFM.
-void write_netpbm(const Context& context, std::ostream& stream, ImageView image);
+/// Writes a tight host image of 1 or 3 channels: u8 and u16 as binary PGM or PPM, f32 as PFM. Takes the
+/// maximum value out of `metadata`.
+void write_netpbm(const Context& context, std::ostream& stream, ImageView image, Metadata& metadata);
 
 /// Which of the image's rows comes at `position` in a file. PFM starts at the bottom.
 inline std::int64_t netpbm_row(ImageView image, std::int64_t position) {

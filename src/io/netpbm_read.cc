@@ -2,7 +2,6 @@
 #include <cmath>
 #include <fstream>
 #include <limits>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,6 +42,40 @@ class NetpbmReader {
     }
     file_size_ = file_.pubseekoff(0, std::ios::end);
     file_.pubseekpos(0);
+    start_image();
+  }
+
+  const ImageInfo& info() const { return info_; }
+
+  Metadata metadata() const {
+    Metadata metadata;
+    if (has_comment_) metadata.dropped.emplace_back("the PNM comment");
+    if (std::abs(scale_) != 1) metadata.dropped.emplace_back("the PFM scale");
+    if (info_.type != ElementType::f32 && !bilevel_ && max_value_ != 255 && max_value_ != 65535) {
+      metadata.pnm_max_value = static_cast<int>(max_value_);
+    }
+    return metadata;
+  }
+
+  void decode(const Context& context, MutableImageView image) {
+    if (info_.type != image.type || info_.shape != image.shape) {
+      throw read_error(path_, "the file changed while it was read");
+    }
+    for (std::int64_t position = 0; position < info_.shape.height; ++position) {
+      stop_if_asked(context);
+      read_row(image.data + netpbm_row(image, position) * image.strides.row);
+    }
+    if (skip_spaces_and_comments() == end_of_file) return;
+    // Surplus data means that the file holds further images, or that the header is wrong.
+    const std::int64_t surplus = bytes_left();
+    if (const auto further = count_further_images()) throw several_pages(path_, 1 + *further);
+    throw read_error(path_, fmt::format("{} bytes follow the {} pixels that its header gives; a file must "
+                                        "hold exactly one image",
+                                        surplus, to_string(image.shape)));
+  }
+
+ private:
+  void start_image() {
     read_header();
     if (!plain_) skip_to_binary_rows();
     if (!has_room_for_rows()) {
@@ -53,34 +86,36 @@ class NetpbmReader {
     }
   }
 
-  const ImageInfo& info() const { return info_; }
-
-  void decode(const Context& context, MutableImageView image) {
-    for (std::int64_t position = 0; position < info_.shape.height; ++position) {
-      stop_if_asked(context);
-      std::byte* row = image.data + netpbm_row(image, position) * image.strides.row;
-      if (bilevel_) {
-        read_bilevel_row(row);
-      } else if (!plain_) {
-        read_binary_row(row);
-      } else if (info_.type == ElementType::u8) {
-        read_plain_row(reinterpret_cast<std::uint8_t*>(row));
-      } else {
-        read_plain_row(reinterpret_cast<std::uint16_t*>(row));
+  /// None unless the rest of the file is whole images.
+  std::optional<std::uint64_t> count_further_images() {
+    try {
+      std::uint64_t count = 0;
+      for (; skip_spaces_and_comments() != end_of_file; ++count) {
+        start_image();
+        std::vector<std::byte> row(row_samples() * element_size(info_.type));
+        for (std::int64_t y = 0; y < info_.shape.height; ++y) read_row(row.data());
       }
-    }
-    // Surplus data means that the header is wrong, or that the file holds further images.
-    if (skip_spaces_and_comments() != end_of_file) {
-      throw read_error(path_, fmt::format("{} bytes follow the {} pixels that its header gives; a file must "
-                                          "hold exactly one image",
-                                          bytes_left(), to_string(info_.shape)));
+      return count;
+    } catch (const IoError&) {
+      return std::nullopt;
     }
   }
 
- private:
+  void read_row(std::byte* row) {
+    if (bilevel_) {
+      read_bilevel_row(row);
+    } else if (!plain_) {
+      read_binary_row(row);
+    } else if (info_.type == ElementType::u8) {
+      read_plain_row(reinterpret_cast<std::uint8_t*>(row));
+    } else {
+      read_plain_row(reinterpret_cast<std::uint16_t*>(row));
+    }
+  }
+
   void read_header() {
     const std::string magic = read_word("magic number");
-    if (magic.size() != 2) {
+    if (magic.size() != 2 || magic.front() != 'P') {
       throw read_error(path_, fmt::format("it starts with '{}', not P1 to P6, Pf or PF", printable(magic)));
     }
     const char kind = magic.back();
@@ -91,8 +126,11 @@ class NetpbmReader {
     info_.shape.height = read_integer("height", 1, std::numeric_limits<std::int32_t>::max());
     if (kind == 'f' || kind == 'F') {
       info_.type = ElementType::f32;
-      byte_order_ = read_scale() < 0 ? std::endian::little : std::endian::big;
-    } else if (!bilevel_) {
+      scale_ = read_scale();
+      byte_order_ = scale_ < 0 ? std::endian::little : std::endian::big;
+    } else if (bilevel_) {
+      info_.type = ElementType::u8;
+    } else {
       max_value_ = read_integer("maximum value", 1, 65535);
       info_.type = max_value_ > 255 ? ElementType::u16 : ElementType::u8;
     }
@@ -131,6 +169,7 @@ class NetpbmReader {
   int skip_spaces_and_comments() {
     for (int next = file_.sgetc();; next = file_.sgetc()) {
       if (next == '#') {
+        has_comment_ = true;
         skip_comment();
       } else if (is_space(next)) {
         file_.sbumpc();
@@ -207,6 +246,8 @@ class NetpbmReader {
   ImageInfo info_;
   std::int64_t max_value_ = 1;
   std::endian byte_order_ = std::endian::big;
+  double scale_ = 1;
+  bool has_comment_ = false;
   bool plain_ = false;
   bool bilevel_ = false;
 };
@@ -214,9 +255,11 @@ class NetpbmReader {
 }  // namespace
 
 Decoder open_netpbm(const std::filesystem::path& path) {
-  const auto reader = std::make_shared<NetpbmReader>(path);
-  return {.stored = reader->info(), .decode = [reader](const Context& context, MutableImageView image) {
-            reader->decode(context, image);
+  const NetpbmReader header(path);
+  return {.stored = header.info(),
+          .metadata = header.metadata(),
+          .decode = [path](const Context& context, MutableImageView image) {
+            NetpbmReader(path).decode(context, image);
           }};
 }
 

@@ -8,14 +8,22 @@
 
 namespace vergence::io {
 
-void write_netpbm(const Context& context, std::ostream& stream, ImageView image) {
+void write_netpbm(const Context& context, std::ostream& stream, ImageView image, Metadata& metadata) {
   const bool grey = image.shape.channels == 1;
   const bool is_float = image.type == ElementType::f32;
   if (is_float) {
     stream << fmt::format("P{}\n{} {}\n-1.0\n", grey ? 'f' : 'F', image.shape.width, image.shape.height);
   } else {
+    // The maximum also tells a reader the size of a sample.
+    const bool deep = image.type == ElementType::u16;
+    int max_value = deep ? 65535 : 255;
+    if (const auto given = metadata.pnm_max_value;
+        given && *given > (deep ? 255 : 0) && *given <= max_value) {
+      max_value = *given;
+      metadata.pnm_max_value.reset();
+    }
     stream << fmt::format("P{}\n{} {}\n{}\n", grey ? '5' : '6', image.shape.width, image.shape.height,
-                          image.type == ElementType::u8 ? 255 : 65535);
+                          max_value);
   }
 
   std::vector<std::byte> row(static_cast<std::size_t>(image.strides.row));

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "vergence/image_view.h"
+#include "vergence/image.h"
 
 namespace vergence::io {
 
@@ -12,19 +12,7 @@ inline Shape upright_shape(Shape stored, int orientation) {
   return stored;
 }
 
-/// The same pixels, with strides that walk them in upright order.
-inline ImageView upright_view(ImageView view, int orientation) {
-  view.shape = upright_shape(view.shape, orientation);
-  if (orientation >= 5) std::swap(view.strides.row, view.strides.column);
-  if (orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7) {
-    view.data += (view.shape.width - 1) * view.strides.column;
-    view.strides.column = -view.strides.column;
-  }
-  if (orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8) {
-    view.data += (view.shape.height - 1) * view.strides.row;
-    view.strides.row = -view.strides.row;
-  }
-  return view;
-}
+/// Of a host image stored in this EXIF orientation.
+AnyImage turn_upright(Context& context, AnyImage stored, int orientation);
 
 }  // namespace vergence::io

@@ -2,7 +2,9 @@
 #include <cstring>
 
 #include "core/interruption.h"
+#include "io/embedded_metadata.h"
 #include "io/file_error.h"
+#include "io/metadata.h"
 #include "io/vips_codec.h"
 #include "io/vips_support.h"
 
@@ -12,6 +14,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int rows_per_request = 16;
+/// Marks an image whose colours `load` converted, so that its profile no longer applies.
+constexpr const char* converted_field = "vergence-converted";
 
 /// The most pixels that one byte can stand for: twice a blank JPEG's 512, and deflate's 1,032 bytes of
 /// one-bit pixels. Progressive and interlaced files claim their whole frame before they read any of it.
@@ -27,7 +31,7 @@ bool is_harmless_jpeg_warning(std::string_view message) {
                              [&](const char* text) { return message.find(text) != std::string_view::npos; });
 }
 
-int integer_field(VipsImage* image, const char* name, int otherwise) {
+int vips_integer(VipsImage* image, const char* name, int otherwise) {
   int value = otherwise;
   if (vips_image_get_typeof(image, name) != 0) vips_image_get_int(image, name, &value);
   return value;
@@ -58,6 +62,7 @@ VipsPointer<VipsImage> load(const fs::path& path, Format format, VipsFailOn fail
       image->Type == VIPS_INTERPRETATION_LABS || image->Coding == VIPS_CODING_LABQ) {
     const bool deep = image->BandFmt == VIPS_FORMAT_USHORT;
     transform_image(image, vips_colourspace, deep ? VIPS_INTERPRETATION_RGB16 : VIPS_INTERPRETATION_sRGB);
+    if (image) vips_image_set_int(image.get(), converted_field, 1);
   } else if (image->BandFmt == VIPS_FORMAT_CHAR) {
     transform_image(image, vips_cast_short);
   }
@@ -120,6 +125,28 @@ void decode(const Context& context, const fs::path& path, Format format, Mutable
   if (failure) throw damaged(path, format, *failure);
 }
 
+void add_profile_and_resolution(VipsImage* image, Embedded& embedded) {
+  Metadata& metadata = embedded.metadata;
+  if (image->Xres > 0 && image->Yres > 0) metadata.resolution = {image->Xres, image->Yres};
+  const void* profile = nullptr;
+  std::size_t size = 0;
+  if (vips_integer(image, converted_field, 0) != 0) {
+    note_dropped(metadata, "the CMYK or CIELAB colour space (the pixels are now sRGB)");
+  } else if (vips_image_get_typeof(image, VIPS_META_ICC_NAME) != 0 &&
+             vips_image_get_blob(image, VIPS_META_ICC_NAME, &profile, &size) == 0) {
+    metadata.icc_profile.assign(static_cast<const char*>(profile), size);
+  }
+  if (embedded.has_icc_profile && metadata.icc_profile.empty()) note_dropped(metadata, "the ICC profile");
+}
+
+int orientation_of(VipsImage* image, Format format, const Metadata& metadata) {
+  // libvips misses a PNG's EXIF data if it follows the pixels.
+  const std::uint64_t orientation = format == Format::png
+                                        ? integer_of(read_tiff_tags(metadata.exif).main[Tag::orientation])
+                                        : vips_integer(image, VIPS_META_ORIENTATION, 1);
+  return orientation >= 1 && orientation <= 8 ? static_cast<int>(orientation) : 1;
+}
+
 }  // namespace
 
 Decoder open_with_vips(const fs::path& path, Format format) {
@@ -130,14 +157,15 @@ Decoder open_with_vips(const fs::path& path, Format format) {
   });
   if (failure) throw damaged(path, format, *failure);
 
-  const int pages = integer_field(image.get(), VIPS_META_N_PAGES, 1);
-  if (pages > 1) {
-    throw read_error(path, fmt::format("it has {} pages; a file must hold exactly one image", pages));
-  }
+  const int pages = vips_integer(image.get(), VIPS_META_N_PAGES, 1);
+  if (pages > 1) throw several_pages(path, pages);
   const ImageInfo stored = describe(path, *image);
   check_claimed_size(path, format, stored.shape);
-  const int orientation = integer_field(image.get(), VIPS_META_ORIENTATION, 1);
-  return {stored, orientation >= 1 && orientation <= 8 ? orientation : 1,
+  Embedded embedded = scan_metadata(ByteSource::of_file(path), format);
+  add_profile_and_resolution(image.get(), embedded);
+  if (lower_case_extension(path) == ".mpo") embedded.frames += embedded.untyped_images;
+  const int orientation = orientation_of(image.get(), format, embedded.metadata);
+  return {stored, orientation, embedded.frames, std::move(embedded.metadata),
           [path, format](const Context& context, MutableImageView pixels) {
             decode(context, path, format, pixels);
           }};

@@ -68,7 +68,8 @@ TEST_F(Netpbm, FaultsAreNamed) {
   expect_fault("P5\n1 -1\n255\n", "'-1' as a height");
   expect_fault("P5\n99999999999999999999 1\n255\n", "as a width");
   expect_fault("P5\n1 1\n65536\n..", "'65536' as a maximum value");
-  expect_fault("P5\n1 1\n255\n.P5\n1 1\n255\n.", "12 bytes follow the 1x1 pixels");
+  expect_fault("P5\n1 1\n255\n.P5\n1 1\n255\n.P1 2 1 01\n", "it has 3 pages");
+  expect_fault("P5\n1 1\n255\n.P5\n1 1\n255\n", "11 bytes follow the 1x1 pixels");
   expect_fault("Pfx\n1 1\n-1\n....", "starts with 'Pfx'");
   for (const std::string scale : {"0", "nan", "-1,0"}) {
     expect_fault("Pf\n1 1\n" + scale + "\n....", "'" + scale + "' as the scale");

@@ -1,0 +1,78 @@
+#pragma once
+
+// The tag directories of a TIFF file, which are also the form of EXIF data and of an MPO file's index.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "io/bytes.h"
+
+namespace vergence::io {
+
+/// The tags that the code names. Any other number is a tag too.
+enum class Tag : std::uint16_t {
+  image_width = 256,
+  image_height = 257,
+  description = 270,
+  orientation = 274,
+  x_resolution = 282,
+  y_resolution = 283,
+  resolution_unit = 296,
+  xmp = 700,
+  iptc = 33723,
+  exif_directory = 34665,
+  icc_profile = 34675,
+  gps_directory = 34853,
+  maker_note = 37500,
+  pixel_x_dimension = 40962,
+  pixel_y_dimension = 40963,
+  interop_directory = 40965,
+  focal_plane_x_resolution = 41486,
+  focal_plane_y_resolution = 41487,
+  mpo_entries = 45058,
+};
+
+enum class FieldType : std::uint16_t { byte = 1, u16 = 3, u32 = 4, rational = 5, undefined = 7, u64 = 16 };
+
+struct Field {
+  FieldType type = FieldType::undefined;
+  std::string bytes;         ///< Its numbers are little-endian, whatever the file's order.
+  std::uint64_t offset = 0;  ///< Where the bytes were, unless they fitted in the directory.
+};
+
+Field integer_field(FieldType type, std::uint64_t value);
+/// The first value of an integer field.
+std::uint64_t integer_of(const Field& field);
+
+using Directory = std::map<Tag, Field>;
+
+/// The first page's directory and those that it points to. The pointers themselves are left out.
+struct TiffTags {
+  std::endian order = std::endian::little;
+  bool big_tiff = false;
+  Directory main{};
+  Directory exif{};
+  Directory gps{};
+  Directory interop{};
+  bool has_next_page = false;  ///< In EXIF data that is the thumbnail.
+  bool damaged = false;        ///< Something could not be read, and is missing here.
+};
+
+/// Reads what it can. Fields of the main directory that are not `wanted` come without their bytes.
+TiffTags read_tiff_tags(ByteSource& source, const std::function<bool(Tag)>& wanted = {});
+TiffTags read_tiff_tags(std::string_view bytes);
+
+struct EncodedTags {
+  std::string header;  ///< The start of the file.
+  std::string body;
+};
+
+/// The directories and their values, for a body that lies at `start`, which is even.
+EncodedTags encode_tiff_tags(const TiffTags& tags, std::uint64_t start);
+
+/// Header and body together, as EXIF data has them. Empty if there is no field.
+std::string encode_exif(TiffTags tags);
+
+}  // namespace vergence::io
