@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 
 vergence_add_executable(vergence_cli
-  SOURCES choose_context.cc common_options.cc info_command.cc main.cc stereo_command.cc
+  SOURCES choose_context.cc common_options.cc file_pairs.cc image_commands.cc image_operations.cc
+          info_command.cc main.cc process_files.cc report.cc stereo_command.cc
   LIBRARIES vergence::io CLI11::CLI11 Threads::Threads)
 set_target_properties(vergence_cli PROPERTIES OUTPUT_NAME vergence)

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
+#include <CLI/CLI.hpp>
 #include <string>
 
 namespace vergence::cli {
@@ -10,12 +10,9 @@ namespace vergence::cli {
 void add_integer(CLI::App& command, const std::string& flag, const std::function<void(int)>& set,
                  const std::string& help) {
   const auto parse = [flag, set](const std::string& text) {
-    int value = 0;
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value);
-    if (error != std::errc() || stop != end)
-      throw WrongCall(fmt::format("{} is '{}', but must be a whole number of 32 bits", flag, text));
-    set(value);
+    const std::optional<int> value = parse_number<int>(text);
+    if (!value) throw WrongCall(fmt::format("{} is '{}', but must be a whole number of 32 bits", flag, text));
+    set(*value);
   };
   command.add_option_function<std::string>(flag, parse, help)->type_name("N");
 }

@@ -1,12 +1,18 @@
 #pragma once
 
-#include <CLI/CLI.hpp>
+#include <charconv>
 #include <functional>
 #include <optional>
 #include <stdexcept>
+#include <string>
+#include <string_view>
 
 #include "vergence/context.h"
 #include "vergence/error.h"
+
+namespace CLI {
+class App;  // Its header is slow to compile.
+}
 
 namespace vergence::cli {
 
@@ -24,6 +30,15 @@ auto from_command_line(const Call& call) {
   } catch (const InvalidArgument& error) {
     throw WrongCall(error.what());
   }
+}
+
+/// None unless all of `text` is one decimal number that the type holds.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number value{};
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
+  return value;
 }
 
 /// Adds a flag that takes a whole number. CLI11's own would read 064 as octal, and an empty word as none.

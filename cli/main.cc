@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <new>
+#include <string>
+#include <vector>
 
 #include "commands.h"
 #include "common_options.h"
@@ -19,14 +22,29 @@ int fail(int status, const char* message) {
   return status;
 }
 
+/// CLI11 takes the words in reverse, and would read a file named "[a,b]" as a list of two.
+std::vector<std::string> words_for_parser(int argc, char** argv) {
+  std::vector<std::string> words;
+  for (int index = argc - 1; index > 0; --index) {
+    const std::string word = argv[index];
+    words.push_back(word.starts_with('[') && word.ends_with(']') ? "./" + word : word);
+  }
+  return words;
+}
+
+/// libvips would load its plug-ins for formats that are never read here, which doubles a small job's time.
+void hide_vips_modules() { setenv("VIPSHOME", "/dev/null", /*overwrite=*/0); }
+
 void run(int argc, char** argv) {
+  hide_vips_modules();
   CLI::App app("Photographs to depth, on the GPU or the CPU.", "vergence");
   app.set_version_flag("--version", fmt::format("vergence {}", version()));
   app.require_subcommand(0, 1);  // With a minimum of 1, CLI11 does not name a mistyped command.
   add_info_command(app);
+  add_image_commands(app);
   add_stereo_command(app);
   try {
-    app.parse(argc, argv);
+    app.parse(words_for_parser(argc, argv));
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
   } catch (const CLI::Success& request) {
     app.exit(request);

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <array>
+
 #include "io/file_test.h"
 
 namespace vergence::test {
@@ -49,6 +51,20 @@ class ProgramTest : public FileTest {
     EXPECT_THAT(outcome.errors, ::testing::StartsWith("vergence: "));
     for (const std::string& phrase : phrases) EXPECT_THAT(outcome.errors, ::testing::HasSubstr(phrase));
     EXPECT_EQ(names_in_folder(), before);
+  }
+
+  /// What the program writes to its error stream when that is a terminal.
+  std::string terminal_text(const Words& words) const {
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+    std::array<char, 1024> text{};
+    EXPECT_TRUE(grantpt(terminal) == 0 && unlockpt(terminal) == 0 &&
+                ptsname_r(terminal, text.data(), text.size()) == 0);
+    const int program_side = open(text.data(), O_WRONLY | O_NOCTTY);
+    EXPECT_EQ(run(words, [&] { dup2(program_side, STDERR_FILENO); }).status, 0);
+    const ssize_t count = read(terminal, text.data(), text.size());
+    close(program_side);
+    close(terminal);
+    return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
   }
 };
 

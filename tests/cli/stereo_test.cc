@@ -1,6 +1,5 @@
 #include "vergence/stereo.h"
 
-#include <array>
 #include <cmath>
 
 #include "cli/program_test.h"
@@ -40,20 +39,6 @@ class StereoCommand : public ProgramTest {
     const auto right =
         std::ranges::count_if(values, [&](float value) { return std::abs(value - disparity) < 1; });
     EXPECT_GT(right, width * height * 85 / 100);
-  }
-
-  /// What the program writes to its error stream when that is a terminal.
-  std::string terminal_text(const Words& words) const {
-    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
-    std::array<char, 1024> text{};
-    EXPECT_TRUE(grantpt(terminal) == 0 && unlockpt(terminal) == 0 &&
-                ptsname_r(terminal, text.data(), text.size()) == 0);
-    const int program_side = open(text.data(), O_WRONLY | O_NOCTTY);
-    EXPECT_EQ(run(words, [&] { dup2(program_side, STDERR_FILENO); }).status, 0);
-    const ssize_t count = read(terminal, text.data(), text.size());
-    close(program_side);
-    close(terminal);
-    return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
   }
 };
 
