@@ -75,7 +75,7 @@ void fill(Context& context, const MutableImageView& image, Content content) {
 }
 
 double median_seconds(Context& context, const Call& call) {
-  constexpr double budget = 0.05;
+  constexpr double budget = 0.02;
   std::vector<double> times;
   seconds_of(context, call);
   for (double spent = 0; times.size() < 7 || (spent < budget && times.size() < 200); spent += times.back()) {

@@ -3,6 +3,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <array>
 #include <chrono>
 #include <optional>
 
@@ -31,8 +32,9 @@ template <class Call>
 double seconds_of([[maybe_unused]] Context& context, const Call& call) {
 #if VERGENCE_WITH_CUDA
   if (context.device().is_cuda()) {
-    const CudaEvent start = make_cuda_event(cudaEventDefault);
-    const CudaEvent stop = make_cuda_event(cudaEventDefault);
+    // An event's first use is slow. They are never destroyed, because CUDA has shut down by then.
+    static const auto& [start, stop] =
+        *new std::array{make_cuda_event(cudaEventDefault), make_cuda_event(cudaEventDefault)};
     cuda_check(cudaEventRecord(start.get(), context.stream()), "starting a timer");
     call();
     cuda_check(cudaEventRecord(stop.get(), context.stream()), "stopping a timer");

@@ -139,4 +139,6 @@ int multiprocessor_count(const Context& context) { return context.state().stream
 
 int shared_memory_limit(const Context& context) { return context.state().stream->shared_memory_limit(); }
 
+bool can_launch_early(const Context& context) { return context.state().stream->can_launch_early(); }
+
 }  // namespace vergence

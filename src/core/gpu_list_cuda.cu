@@ -51,7 +51,17 @@ int compute_capability(Device gpu) {
   return major * 10 + minor;
 }
 
+__global__ void probe() {}
+
 }  // namespace
+
+bool current_gpu_can_launch_early() {
+  constexpr int first_driver_to_capture_it = 12030;
+  int driver = 0;
+  cudaFuncAttributes code{};
+  return cuda_succeeded(cudaDriverGetVersion(&driver)) && driver >= first_driver_to_capture_it &&
+         cuda_succeeded(cudaFuncGetAttributes(&code, probe)) && code.ptxVersion >= 90;
+}
 
 std::optional<std::string> why_unusable(Device gpu) {
   const Census census = count_gpus();

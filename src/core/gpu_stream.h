@@ -24,6 +24,7 @@ class GpuStream {
   CUstream_st* handle() const { return handle_; }
   int multiprocessors() const { return multiprocessors_; }
   int shared_memory_limit() const { return shared_memory_limit_; }
+  bool can_launch_early() const { return can_launch_early_; }
 
   /// The graph that the stream is being captured into, if any.
   std::shared_ptr<CapturedGraph> current_capture();
@@ -37,6 +38,7 @@ class GpuStream {
   bool owned_;
   int multiprocessors_ = 0;
   int shared_memory_limit_ = 0;
+  bool can_launch_early_ = false;
   std::mutex mutex_;
   std::uint64_t last_capture_id_ = 0;
   std::shared_ptr<CapturedGraph> last_capture_;

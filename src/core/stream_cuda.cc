@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "core/device_guard.h"
+#include "core/gpu_list.h"
 #include "core/gpu_stream.h"
 #include "core/relaxed_capture.h"
 #include "vergence/error.h"
@@ -42,6 +43,7 @@ GpuStream::GpuStream(Device device, std::optional<CUstream_st*> lent)
   };
   query(cudaDevAttrMultiProcessorCount, multiprocessors_);
   query(cudaDevAttrMaxSharedMemoryPerBlockOptin, shared_memory_limit_);
+  can_launch_early_ = current_gpu_can_launch_early();
   if (owned_) {
     cuda_check(cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking),
                "context: starting " + to_string(device));

@@ -9,6 +9,7 @@
 
 namespace vergence::gpu {
 
+inline int env(const char* n, int d) { return std::getenv(n) ? std::atoi(std::getenv(n)) : d; }
 using Chunk = uint4;
 inline constexpr int chunk_bytes = sizeof(Chunk);
 
@@ -25,6 +26,12 @@ struct Bounds {
   void include(const Bounds& other) {
     begin = std::min(begin, other.begin);
     end = std::max(end, other.end);
+  }
+
+  /// Whether both chunks that 16 bytes could lie in are inside.
+  VG_INLINE bool holds_window(const std::byte* address) const {
+    const std::byte* first = address - misalignment(address);
+    return first >= begin && first + 2 * chunk_bytes <= end;
   }
 
   const std::byte* begin;
@@ -60,13 +67,14 @@ static __device__ __noinline__ Chunk load_at_edge(const std::byte* address, Boun
 }
 
 /// Of the 16 bytes at `address`, those from `from` to below `to` are wanted, and are within the bounds.
-VG_INLINE Window load_window(const std::byte* address, int from, int to, const Bounds& bounds) {
+VG_INLINE Window load_window(const std::byte* address, int from, int to, bool is_known_inside,
+                             const Bounds& bounds) {
   const int offset = misalignment(address);
   const std::byte* first = address - offset;
   const bool wants_low = offset + from < chunk_bytes && from < to;
   const bool wants_high = offset + to > chunk_bytes;
   Window window{};
-  if (first >= bounds.begin && first + 2 * chunk_bytes <= bounds.end) {
+  if (is_known_inside || bounds.holds_window(address)) {
     if (wants_low) window.low = reinterpret_cast<const Chunk*>(first)[0];
     if (wants_high) window.high = reinterpret_cast<const Chunk*>(first)[1];
   } else {
@@ -79,7 +87,7 @@ VG_INLINE Window load_window(const std::byte* address, int from, int to, const B
 /// Stores the bytes from `from` to below `to` of a chunk that belongs at the aligned `address`.
 VG_INLINE void store_part(Chunk chunk, std::byte* address, int from, int to) {
   if (to - from == chunk_bytes) {
-    *reinterpret_cast<Chunk*>(address) = chunk;
+    __stwb(reinterpret_cast<Chunk*>(address), chunk);  // A plain store might be split to match the others.
     return;
   }
   const auto word_at = [&](int at) {
@@ -108,7 +116,8 @@ struct Elements {
     if constexpr (sizeof(T) == 4) {
       return __uint_as_float(bits);
     } else {
-      return static_cast<T>(bits >> (index * sizeof(T) % 4 * 8));
+      return static_cast<T>(sizeof(T) == 1 ? __byte_perm(bits, 0, 0x4440 + index % 4)
+                                           : bits >> (index % 2 * 16));
     }
   }
 

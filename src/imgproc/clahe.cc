@@ -29,7 +29,7 @@ using namespace clahe_stages;
 using detail::ClaheData;
 
 /// A batch is worked on in groups whose tables take about this much.
-constexpr std::int64_t group_table_bytes = std::int64_t{64} << 20;
+constexpr std::int64_t group_table_bytes = std::int64_t{34} << 20;
 
 bool is_empty(const Shape& shape) { return shape.width == 0 || shape.height == 0 || shape.batch == 0; }
 

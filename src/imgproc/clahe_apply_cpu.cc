@@ -117,7 +117,7 @@ void blend_strip(const Strip& strip, const Tables& tables) {
   });
 }
 
-void apply_tables(const Context& context, const cl::Job& job, const cl::Entry* tables,
+void apply_tables(Context& context, const cl::Job& job, const cl::Entry* tables,
                   const MutableImageView& out) {
   const cl::Plan& plan = job.plan;
   const Shape& shape = job.patch.shape;
@@ -154,7 +154,7 @@ namespace vergence {
 HWY_EXPORT(apply_tables);
 
 template <>
-void clahe_stages::Cpu::apply(const Context& context, const Job& job, const Entry* tables,
+void clahe_stages::Cpu::apply(Context& context, const Job& job, const Entry* tables,
                               const MutableImageView& out) {
   HWY_DYNAMIC_DISPATCH(apply_tables)(context, job, tables, out);
 }

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/device_guard.h"
-#include "core/multiprocessors.h"
+#include "core/early_launch_cuda.h"
 #include "imgproc/clahe_math.h"
 #include "imgproc/rectangle_cuda.h"
 
@@ -12,14 +12,46 @@ namespace {
 using Floats = Lanes<float>;
 using Tables = Corners<const cl::Entry*>;
 
+constexpr int threads = 256;
+/// The weights of 16 pixels need more registers.
+constexpr int blocks_per_multiprocessor(std::size_t element_bytes) { return element_bytes == 1 ? 2 : 3; }
+
+struct Blending {
+  cl::Job job;
+  const cl::Entry* tables;
+  ushort4* packed;  ///< Each cell's four tables side by side, where they are.
+  MutableImageView out;
+  Sweeping sweeping;
+  unsigned parts;  ///< Of a cell.
+};
+
+/// The cell that a block works on.
+struct Place {
+  VG_INLINE Place(const cl::Job& job, unsigned parts)
+      : index(blockIdx.x / parts),
+        part(blockIdx.x - index * parts),
+        line(index / (job.plan.across.tiles + 1)),
+        image(line / (job.plan.down.tiles + 1)),
+        cell(job, index - line * (job.plan.across.tiles + 1), line - image * (job.plan.down.tiles + 1)) {}
+
+  VG_INLINE bool is_empty() const { return cell.xs.size() == 0 || cell.ys.size() == 0; }
+
+  unsigned index;
+  unsigned part;
+  unsigned line;
+  unsigned image;
+  Cell cell;
+};
+
 /// Any tables, read where they are.
 struct FourTables {
-  static constexpr int threads = 1024;
+  VG_INLINE FourTables(const Blending& blending, const Place& place)
+      : tables(place.cell.tables(blending.job.plan, blending.tables, place.image)) {}
 
   VG_INLINE void prepare(int /*bins*/) const {}
 
   VG_INLINE Corners<Floats> operator()(int bin) const {
-    const auto entry = [&](const cl::Entry* table) { return to_float(__ldg(table + bin)); };
+    const auto entry = [&](const cl::Entry* table) { return to_float(table[bin]); };
     return {entry(tables.upper_left), entry(tables.upper_right), entry(tables.lower_left),
             entry(tables.lower_right)};
   }
@@ -27,10 +59,48 @@ struct FourTables {
   Tables tables;
 };
 
-/// Small tables as floats in shared memory, side by side so that one load reads all four.
-struct SharedTables {
-  static constexpr int threads = 256;
-  static constexpr int most_bins = 256;
+/// Scattered loads cost the same whatever their size, so this takes a quarter of the time.
+struct PackedTables {
+  VG_INLINE PackedTables(const Blending& blending, const Place& place)
+      : entries(blending.packed + std::int64_t{place.index} * blending.job.plan.stride()) {}
+
+  VG_INLINE void prepare(int /*bins*/) const {}
+
+  VG_INLINE Corners<Floats> operator()(int bin) const {
+    const ushort4 four = entries[bin];
+    return {to_float(four.x), to_float(four.y), to_float(four.z), to_float(four.w)};
+  }
+
+  ushort4* entries;
+};
+
+/// A thread takes two bins at a time.
+__global__ void pack_tables(const __grid_constant__ Blending blending, unsigned parts) {
+  const Place place(blending.job, parts);
+  const Tables tables = FourTables(blending, place).tables;
+  auto* packed = reinterpret_cast<uint4*>(PackedTables(blending, place).entries);
+  admit_next_kernel();
+  await_earlier_work();
+  if (place.is_empty()) return;
+#pragma unroll 4
+  for (int i = place.part * threads + threadIdx.x; i < blending.job.plan.stride() / 2; i += parts * threads) {
+    const auto pair = [&](const cl::Entry* table) {
+      return __ldcg(reinterpret_cast<const std::uint32_t*>(table) + i);
+    };
+    const Corners<std::uint32_t> two{pair(tables.upper_left), pair(tables.upper_right),
+                                     pair(tables.lower_left), pair(tables.lower_right)};
+    __stcg(packed + i, uint4{__byte_perm(two.upper_left, two.upper_right, 0x5410),
+                             __byte_perm(two.lower_left, two.lower_right, 0x5410),
+                             __byte_perm(two.upper_left, two.upper_right, 0x7632),
+                             __byte_perm(two.lower_left, two.lower_right, 0x7632)});
+  }
+}
+
+/// Small tables as floats in shared memory, side by side.
+struct SharedTables : FourTables {
+  using FourTables::FourTables;
+
+  static constexpr int most_bins = threads;
   /// Eight lanes are served at a time, and each has a copy in banks of its own.
   static constexpr int copies = 8;
 
@@ -40,8 +110,8 @@ struct SharedTables {
   }
 
   VG_INLINE void prepare(int bins) const {
-    for (int bin = threadIdx.x; bin < bins; bin += blockDim.x) {
-      const Corners<Floats> four = FourTables{tables}(bin);
+    if (const int bin = threadIdx.x; bin < bins) {
+      const Corners<Floats> four = FourTables::operator()(bin);
       VG_UNROLL
       for (int copy = 0; copy < copies; ++copy) {
         entries()[bin * copies + (bin + copy) % copies] = {four.upper_left.raw, four.upper_right.raw,
@@ -52,80 +122,86 @@ struct SharedTables {
   }
 
   VG_INLINE Corners<Floats> operator()(int bin) const {
-    const float4 four = entries()[bin * copies + threadIdx.x % copies];
+    const float4 four = (entries() + threadIdx.x % copies)[bin * copies];
     return {four.x, four.y, four.z, four.w};
   }
-
-  Tables tables;
-};
-
-struct Blending {
-  cl::Job job;
-  Bounds bounds;
-  const cl::Entry* tables;
-  MutableImageView out;
-  unsigned parts;  ///< Of a cell.
 };
 
 template <class T, class Lookup>
-__global__ void __launch_bounds__(Lookup::threads, 1024 / Lookup::threads)
+__global__ void __launch_bounds__(threads, blocks_per_multiprocessor(sizeof(T)))
     blend_cells(const __grid_constant__ Blending blending) {
+  constexpr int size = Elements<T>::size;
   const cl::Job& job = blending.job;
-  const cl::Plan& plan = job.plan;
-  const unsigned of_batch = blockIdx.x / blending.parts;
-  const unsigned line = of_batch / (plan.across.tiles + 1);
-  const unsigned image = line / (plan.down.tiles + 1);
-  const Cell cell(job, of_batch - line * (plan.across.tiles + 1), line - image * (plan.down.tiles + 1));
-  if (cell.xs.size() == 0 || cell.ys.size() == 0) return;
+  const Place place(job, blending.parts);
+  const Cell& cell = place.cell;
+  std::byte* out = job.address(blending.out, place.image, cell.xs.begin, cell.ys.begin);
+  const Column column(blending.sweeping, job.address(job.patch, place.image, cell.xs.begin, cell.ys.begin),
+                      out, cell.xs.size() * sizeof(T), cell.ys.size(), place.part * threads + threadIdx.x);
+  if (__syncthreads_or(column.top < column.bottom) == 0) return;
+  out += column.top * blending.out.strides.row + column.offset;
+  Floats rights[size];
+  VG_UNROLL
+  for (int i = 0; i < size; ++i) {
+    rights[i] =
+        cell.across.weight(to_float(cell.xs.begin + static_cast<int>(column.offset >> (sizeof(T) / 2)) + i));
+  }
+  const Lookup lookup(blending, place);
 
-  std::byte* const out = job.address(blending.out, image, cell.xs.begin, cell.ys.begin);
-  const Rectangle area{job.address(job.patch, image, cell.xs.begin, cell.ys.begin),
-                       job.patch.strides.row,
-                       out,
-                       blending.out.strides.row,
-                       static_cast<std::uint32_t>(cell.xs.size() * sizeof(T)),
-                       static_cast<std::uint32_t>(cell.ys.size())};
-  const Lookup lookup{cell.tables(plan, blending.tables, image)};
-  with_binner<T>(job, image, [&](auto binner) {
-    const auto blend_chunk = [&](const Chunk& chunk, const Piece& piece) {
-      const float lower = cell.down.weight(static_cast<float>(cell.ys.begin + static_cast<int>(piece.row)));
-      const int x = cell.xs.begin + static_cast<int>(piece.offset >> (sizeof(T) / 2));
-      Wide<T> results[Elements<T>::size];
+  await_earlier_work();
+  with_binner<T>(job, place.image, [&](auto binner) {
+    const auto blend_chunk = [&](const Chunk& chunk, int row) {
+      const float lower = cell.down.weight(static_cast<float>(cell.ys.begin + row));
+      Wide<T> results[size];
       VG_UNROLL
-      for (int i = 0; i < Elements<T>::size; ++i) {
+      for (int i = 0; i < size; ++i) {
         const Lanes<Wide<T>> value = Elements<T>::get(chunk, i);
-        results[i] =
-            blend<T>(value, lookup(binner.or_last(value).raw), cell.across.weight(to_float(x + i)), lower)
-                .raw;
+        results[i] = blend<T>(value, lookup(binner.or_last(value).raw), rights[i], lower).raw;
       }
-      store_part(Elements<T>::pack(results), out + piece.row * area.anchor_stride + piece.offset, piece.from,
-                 piece.to);
+      store_part(Elements<T>::pack(results), out, column.from, column.to);
+      out += column.sweep * blending.out.strides.row;
     };
-    for_each_piece<1>(
-        area, blending.bounds, blockIdx.x - of_batch * blending.parts, blending.parts,
-        [&] { lookup.prepare(plan.bins); }, blend_chunk);
+    column.for_each_chunk<1>(
+        blending.sweeping.bounds, [&] { lookup.prepare(job.plan.bins); }, blend_chunk);
   });
 }
 
-template <class T, class Lookup>
-void launch_blending(const Context& context, const cl::Job& job, const cl::Entry* tables,
+void launch_blending(Context& context, const cl::Job& job, const cl::Entry* tables,
                      const MutableImageView& out) {
   const cl::Plan& plan = job.plan;
   const Shape& shape = job.patch.shape;
   const std::int64_t cells = shape.batch * (plan.across.tiles + 1) * (plan.down.tiles + 1);
-  const std::int64_t cell_chunks =
-      std::min<std::int64_t>(plan.tile_area(), shape.width * shape.height) / Elements<T>::size;
-  const std::int64_t resident = multiprocessor_count(context) * (1024 / Lookup::threads);
-  std::int64_t parts = std::max<std::int64_t>(resident / cells, 1);
-  if (const char* e = std::getenv("PER"))
-    parts = std::max(parts, cell_chunks / (Lookup::threads * std::atoi(e)));
-  else
-    parts = std::max(parts, cell_chunks / (Lookup::threads * 8));
-  parts =
-      std::clamp<std::int64_t>(parts, 1, std::max<std::int64_t>(divide_up(cell_chunks, Lookup::threads), 1));
-  blend_cells<T, Lookup><<<cells * parts, Lookup::threads, 0, context.stream()>>>(
-      {job, Bounds(job.patch), tables, out, static_cast<unsigned>(parts)});
-  check_launch("clahe");
+  const std::int64_t pixels = shape.width * shape.height * shape.batch;
+  // Rounding can move a cell's edge, by more than a pixel only along millions of them.
+  const auto longest = [](const cl::Side& side, std::int64_t patch) {
+    return std::min<std::int64_t>(side.tile_size + 1 + (side.pixels >> 21), patch);
+  };
+  const std::int64_t width = longest(plan.across, shape.width);
+  const std::int64_t height = longest(plan.down, shape.height);
+  // Long columns repay a thread's set-up, as long as there are enough to fill the GPU.
+  const std::int64_t bytes = element_size(plan.type);
+  const std::int64_t resident = multiprocessor_count(context) * blocks_per_multiprocessor(bytes) * threads;
+  const std::int64_t rows = std::clamp<std::int64_t>(
+      divide_up(pixels * bytes / chunk_bytes * env("FILL", 3) / 2, resident), 1, env("PER", 16));
+  const std::int64_t wanted = round_up(divide_up(width * height * bytes, chunk_bytes * rows), threads);
+  const Sweeping sweeping(job.patch, out, width, height, wanted);
+  Blending blending{job, tables,   nullptr,
+                    out, sweeping, static_cast<unsigned>(divide_up(sweeping.tasks, threads))};
+
+  const bool is_small = plan.bins <= SharedTables::most_bins;
+  const bool packs = !is_small && pixels >= cells * plan.bins / env("PACK", 4);
+  const Buffer packed = context.allocate(packs ? cells * plan.stride() * sizeof(ushort4) : 0);
+  blending.packed = static_cast<ushort4*>(packed.data());
+  if (packs) {
+    const unsigned parts = divide_up(plan.stride(), 16 * threads);
+    launch_early(context, "clahe", pack_tables, cells * parts, threads, blending, parts);
+  }
+  cl::with_type(plan, [&](auto value) {
+    using T = decltype(value);
+    const auto kernel = is_small ? blend_cells<T, SharedTables>
+                        : packs  ? blend_cells<T, PackedTables>
+                                 : blend_cells<T, FourTables>;
+    launch_early(context, "clahe", kernel, cells * blending.parts, threads, blending);
+  });
 }
 
 }  // namespace
@@ -134,16 +210,10 @@ void launch_blending(const Context& context, const cl::Job& job, const cl::Entry
 namespace vergence {
 
 template <>
-void clahe_stages::Cuda::apply(const Context& context, const Job& job, const Entry* tables,
+void clahe_stages::Cuda::apply(Context& context, const Job& job, const Entry* tables,
                                const MutableImageView& out) {
-  using namespace gpu;
   const DeviceGuard guard(context);
-  with_type(job.plan, [&](auto value) {
-    using T = decltype(value);
-    if (job.plan.bins <= SharedTables::most_bins)
-      return launch_blending<T, SharedTables>(context, job, tables, out);
-    launch_blending<T, FourTables>(context, job, tables, out);
-  });
+  gpu::launch_blending(context, job, tables, out);
 }
 
 }  // namespace vergence

@@ -84,6 +84,7 @@ struct Plan {
 
   VG_HOST_DEVICE int tiles() const { return across.tiles * down.tiles; }
   VG_HOST_DEVICE int tile_area() const { return across.tile_size * down.tile_size; }
+  VG_HOST_DEVICE bool is_padded() const { return across.tiles * across.tile_size > across.pixels; }
   /// Entries from one tile's counts or table to the next one's. Counts past the last bin are zero.
   VG_HOST_DEVICE int stride() const { return round_up(bins, 64); }
   /// The last entry of a table.

@@ -71,7 +71,7 @@ struct Backend {
   /// Both steps, for a patch that is the whole raster.
   static void tables_from_image(Context& context, const Job& job, Entry* tables);
   /// `out` has aligned and adjacent pixels. It may be the patch.
-  static void apply(const Context& context, const Job& job, const Entry* tables, const MutableImageView& out);
+  static void apply(Context& context, const Job& job, const Entry* tables, const MutableImageView& out);
 
   /// `picture` and `out` have three or four channels of aligned elements, in any layout.
   static void take_luminance(const Context& context, const Plan& plan, const ImageView& picture,

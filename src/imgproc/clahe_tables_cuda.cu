@@ -3,10 +3,10 @@
 #include <cfloat>
 
 #include "core/device_guard.h"
-#include "core/multiprocessors.h"
+#include "core/early_launch_cuda.h"
 #include "core/warp_cuda.h"
-#include "core/zeros.h"
 #include "imgproc/clahe_math.h"
+#include "imgproc/planes.h"
 #include "imgproc/rectangle_cuda.h"
 
 namespace vergence::gpu {
@@ -19,6 +19,7 @@ constexpr int most_threads = 1024;
 constexpr int few_bins = 256;
 /// A block counts this many bins, or four times as many where a GPU's shared memory holds them.
 constexpr int small_slice = few_bins * warp_size;
+constexpr int large_slice_bytes = (4 * small_slice + 1) * sizeof(Count);
 
 /// The whole block makes one table. Each warp takes a run of bins, four to a lane.
 VG_INLINE void make_table(const cl::Plan& plan, const Count* counts, cl::Entry* table) {
@@ -70,95 +71,131 @@ VG_INLINE void make_table(const cl::Plan& plan, const Count* counts, cl::Entry* 
   }
 }
 
+/// Where several blocks have counted a tile, their counts lie one after another, and are summed into the
+/// first.
 __global__ void __launch_bounds__(most_threads)
-    make_tables(const __grid_constant__ cl::Plan plan, const Count* counts, cl::Entry* tables) {
+    make_tables(const __grid_constant__ cl::Plan plan, Count* counts, int parts, cl::Entry* tables) {
+  admit_next_kernel();
+  await_earlier_work();
   const std::int64_t first = std::int64_t{blockIdx.x} * plan.stride();
-  make_table(plan, counts + first, tables + first);
+  counts += first * parts;
+  if (parts > 1) {
+    for (int bin = threadIdx.x; bin < plan.stride(); bin += blockDim.x) {
+      Count sum = 0;
+#pragma unroll 8
+      for (int part = 0; part < parts; ++part) sum += counts[part * plan.stride() + bin];
+      counts[bin] = sum;
+    }
+    __syncthreads();
+  }
+  make_table(plan, counts, tables + first);
 }
 
-/// How the counting is shared out. A block counts one slice of the bins, in one part of one tile.
-struct Counting {
-  Counting(const Context& context, const cl::Job& of) : job(of), bounds(of.patch) {
-    const bool has_room =
-        shared_memory_limit(context) > 4 * small_slice * static_cast<int>(sizeof(Count)) + 2048;
-    slice = std::min(job.plan.stride(), has_room ? 4 * small_slice : small_slice);
-    slices = divide_up(job.plan.stride(), slice);
-    const std::int64_t whole_tiles = job.patch.shape.batch * job.plan.tiles() * slices;
-    // Sharing a tile takes two more launches, which only a large one repays.
-    constexpr int pixels_per_part = 150'000;
-    parts = std::clamp<std::int64_t>(2 * multiprocessor_count(context) / whole_tiles, 1,
-                                     std::max(job.plan.tile_area() / pixels_per_part, 1));
-    blocks = whole_tiles * parts;
-  }
+void launch_table_making(const Context& context, const cl::Plan& plan, std::int64_t images, Count* counts,
+                         int parts, cl::Entry* tables) {
+  const DeviceGuard guard(context);
+  launch_early(context, "clahe", make_tables, images * plan.tiles(), std::min(plan.stride(), most_threads),
+               plan, counts, parts, tables);
+}
 
+/// A block counts one slice of the bins, in one part of one tile.
+struct Counting {
   cl::Job job;
-  Bounds bounds;
   int slice;
   unsigned slices;
   unsigned parts;
-  std::int64_t blocks;
+  int threads;
+  Sweeping sweeping;
   Count* counts = nullptr;
-  bool adds = false;            ///< To the counts, instead of setting them.
+  bool adds = false;            ///< To the tile's counts, instead of setting the part's.
   cl::Entry* tables = nullptr;  ///< In place of the counts, where a block has all of a tile's.
 };
 
+Counting share_counting(const Context& context, const cl::Job& job) {
+  const cl::Plan& plan = job.plan;
+  const Shape& shape = job.patch.shape;
+  const bool has_room = shared_memory_limit(context) > large_slice_bytes + 2048;
+  const int slice = std::min(plan.stride(), has_room ? 4 * small_slice : small_slice);
+  const unsigned slices = divide_up(plan.stride(), slice);
+  const std::int64_t width = std::min<std::int64_t>(plan.across.tile_size, shape.width);
+  const std::int64_t height = std::min<std::int64_t>(plan.down.tile_size, shape.height);
+  const std::int64_t chunks = width * height * element_size(plan.type) / chunk_bytes;
+  // Sharing a tile takes another launch, which only a large one repays.
+  const std::int64_t to_fill = multiprocessor_count(context) / (shape.batch * plan.tiles() * slices);
+  const unsigned parts =
+      std::max<std::int64_t>(std::min<std::int64_t>(to_fill, chunks / env("PART", 5000)), 1);
+  const int threads = std::clamp<std::int64_t>(
+      round_up(std::max<std::int64_t>(chunks / env("CPT", 4), slice / 8), warp_size), 256, most_threads);
+  const bool starts_aligned = width * element_size(plan.type) % chunk_bytes == 0 && job.columns.begin == 0 &&
+                              InputPlanes(job.patch, false).has_rows_aligned_to(chunk_bytes);
+  return {job,   slice,   slices,
+          parts, threads, Sweeping(job.patch, job.patch, width, height, parts * threads, starts_aligned)};
+}
+
 template <class T>
-VG_INLINE Rectangle rectangle_of(const cl::Job& job, std::int64_t image, cl::Span xs, cl::Span ys) {
+VG_INLINE Column column_of(const cl::Job& job, const Sweeping& sweeping, std::int64_t image, cl::Span xs,
+                           cl::Span ys, std::uint32_t task) {
   const std::byte* first = job.address(job.patch, image, xs.begin, ys.begin);
-  const std::int64_t stride = job.patch.strides.row;
-  return {first,
-          stride,
-          first,
-          stride,
-          static_cast<std::uint32_t>(xs.size() * sizeof(T)),
-          static_cast<std::uint32_t>(ys.size())};
+  return {sweeping, first, first, static_cast<std::uint32_t>(xs.size() * sizeof(T)), ys.size(), task};
 }
 
 template <class T, bool FewBins>
 __global__ void __launch_bounds__(most_threads) count_tiles(const __grid_constant__ Counting counting) {
   extern __shared__ __align__(chunk_bytes) Count shared_counts[];
   __shared__ __align__(chunk_bytes) Count of_all_lanes[few_bins];
+  admit_next_kernel();
   const cl::Job& job = counting.job;
   const cl::Plan& plan = job.plan;
   const unsigned first_bin = FewBins ? 0 : blockIdx.x % counting.slices * counting.slice;
   const unsigned bins = ::min(counting.slice, plan.bins - static_cast<int>(first_bin));
-  const unsigned task = FewBins ? blockIdx.x : blockIdx.x / counting.slices;
-  const unsigned of_batch = task / counting.parts;
-  const unsigned part = task - of_batch * counting.parts;
+  const unsigned of_parts = FewBins ? blockIdx.x : blockIdx.x / counting.slices;
+  const unsigned of_batch = of_parts / counting.parts;
   const unsigned image = of_batch / plan.tiles();
   const unsigned tile = of_batch - image * plan.tiles();
+  const unsigned tile_row = tile / plan.across.tiles;
+  const cl::Span xs = plan.across.tile(tile - tile_row * plan.across.tiles).within(job.columns);
+  const cl::Span ys = plan.down.tile(tile_row).within(job.rows);
+  const unsigned first_task = (of_parts - of_batch * counting.parts) * blockDim.x + threadIdx.x;
+  const unsigned all_threads = counting.parts * blockDim.x;
   const int copies = FewBins ? warp_size : 1;
   Count* const own = shared_counts + threadIdx.x % copies;
 
   with_binner<T>(job, image, [&](auto binner) {
-    const auto add = [&](T value) {
+    // What does not count goes into a spare bin, which is quicker than a branch.
+    const auto add = [&](T value, bool is_inside) {
       const unsigned bin = binner(Lanes<Wide<T>>(value)).raw - first_bin;
-      if ((FewBins && std::is_integral_v<T>) || bin < bins) atomicAdd(own + bin * copies, 1);
+      const bool counts = is_inside && ((FewBins && std::is_integral_v<T>) || bin < bins);
+      atomicAdd(own + (counts ? bin : counting.slice) * copies, 1);
     };
-    const auto clear = [&] {
-      for (int i = threadIdx.x; i < counting.slice * copies / 4; i += blockDim.x) {
-        reinterpret_cast<Chunk*>(shared_counts)[i] = {};
-      }
-      __syncthreads();
-      job.for_each_in_padding(tile, part * blockDim.x + threadIdx.x, counting.parts * blockDim.x,
-                              [&](int x, int y) { add(*job.at<T>(image, x, y)); });
-    };
-    const cl::Span xs = plan.across.tile(tile % plan.across.tiles).within(job.columns);
-    const cl::Span ys = plan.down.tile(tile / plan.across.tiles).within(job.rows);
-    for_each_piece<2>(
-        rectangle_of<T>(job, image, xs, ys), counting.bounds, part, counting.parts, clear,
-        [&](const Chunk& chunk, const Piece& piece) { for_each_element<T>(chunk, piece, add); });
+    for (unsigned task = first_task; task == first_task || task < counting.sweeping.tasks;
+         task += all_threads) {
+      const auto clear = [&] {
+        if (task != first_task) return;
+        for (int i = threadIdx.x; i < counting.slice * copies / 4; i += blockDim.x) {
+          reinterpret_cast<Chunk*>(shared_counts)[i] = {};
+        }
+        __syncthreads();
+      };
+      const Column column = column_of<T>(job, counting.sweeping, image, xs, ys, task);
+      column.for_each_chunk<2>(counting.sweeping.bounds, clear, [&](const Chunk& chunk, int /*row*/) {
+        column.for_each_element<T>(chunk, add);
+      });
+    }
+    if (plan.is_padded()) {
+      job.for_each_in_padding(tile, first_task, all_threads,
+                              [&](int x, int y) { add(*job.at<T>(image, x, y), true); });
+    }
   });
   __syncthreads();
 
   const Count* counts = shared_counts;
   if constexpr (FewBins) {
-    for (int bin = threadIdx.x; bin < counting.slice; bin += blockDim.x) {
+    if (const int bin = threadIdx.x; bin < counting.slice) {
       Count sum = 0;
       VG_UNROLL
       for (int i = 0; i < copies / 4; ++i) {
         const Chunk four =
-            reinterpret_cast<const Chunk*>(shared_counts + bin * copies)[(i + bin) % (copies / 4)];
+            reinterpret_cast<const Chunk*>(shared_counts + bin * copies)[(i + threadIdx.x) % (copies / 4)];
         sum += four.x + four.y + four.z + four.w;
       }
       of_all_lanes[bin] = sum;
@@ -166,14 +203,16 @@ __global__ void __launch_bounds__(most_threads) count_tiles(const __grid_constan
     __syncthreads();
     counts = of_all_lanes;
   }
-  const std::int64_t first = std::int64_t{of_batch} * plan.stride() + first_bin;
+  const std::int64_t first = std::int64_t{counting.adds ? of_batch : of_parts} * plan.stride() + first_bin;
   if (counting.tables != nullptr) return make_table(plan, counts, counting.tables + first);
   const int size = ::min(counting.slice, plan.stride() - static_cast<int>(first_bin));
   if (counting.adds) {
+#pragma unroll 1
     for (int i = threadIdx.x; i < size; i += blockDim.x) {
       if (counts[i] != 0) atomicAdd(counting.counts + first + i, counts[i]);
     }
   } else {
+#pragma unroll 2
     for (int i = threadIdx.x; i < size / 4; i += blockDim.x) {
       reinterpret_cast<Chunk*>(counting.counts + first)[i] = reinterpret_cast<const Chunk*>(counts)[i];
     }
@@ -184,39 +223,37 @@ void launch_counting(const Context& context, const Counting& counting) {
   const DeviceGuard guard(context);
   const cl::Plan& plan = counting.job.plan;
   const bool has_few_bins = plan.bins <= few_bins;
-  const int bytes = counting.slice * (has_few_bins ? warp_size : 1) * sizeof(Count);
+  const int bytes = (counting.slice + 1) * (has_few_bins ? warp_size : 1) * sizeof(Count);
+  const std::int64_t blocks =
+      counting.job.patch.shape.batch * plan.tiles() * counting.parts * counting.slices;
   cl::with_type(plan, [&](auto value) {
     using T = decltype(value);
     const auto kernel = has_few_bins ? count_tiles<T, true> : count_tiles<T, false>;
-    if (bytes > small_slice * static_cast<int>(sizeof(Count))) {
-      cuda_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                      4 * small_slice * sizeof(Count)),
+    if (counting.slice > small_slice) {
+      cuda_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, large_slice_bytes),
                  "clahe");
     }
-    const int chunks = std::max(plan.tile_area() / Elements<T>::size, counting.slice / 4);
-    const int threads = std::clamp(round_up(chunks / 2, warp_size), 256, most_threads);
-    kernel<<<counting.blocks, threads, bytes, context.stream()>>>(counting);
+    kernel<<<blocks, counting.threads, bytes, context.stream()>>>(counting);
   });
   check_launch("clahe");
 }
 
 template <class T>
-__global__ void search_for_extremes(const __grid_constant__ cl::Job job, Bounds bounds, int strips,
-                                    unsigned parts, cl::Extremes* extremes) {
-  const unsigned image = blockIdx.x / parts / strips;
-  const int strip = blockIdx.x / parts % strips;
-  const auto top_of = [&](std::int64_t index) { return static_cast<int>(job.rows.end * index / strips); };
+__global__ void search_for_extremes(const __grid_constant__ cl::Job job, Sweeping sweeping, unsigned parts,
+                                    cl::Extremes* extremes) {
+  const unsigned image = blockIdx.x / parts;
   float least = FLT_MAX;
   float greatest = -FLT_MAX;
-  const auto widen = [&](T value) {
+  const auto widen = [&](T value, bool is_inside) {
     const Lanes<float> level = level_of<T>(Lanes<Wide<T>>(value));
-    least = ::min(least, finite_or<T>(level, FLT_MAX).raw);
-    greatest = ::max(greatest, finite_or<T>(level, -FLT_MAX).raw);
+    least = ::min(least, is_inside ? finite_or<T>(level, FLT_MAX).raw : FLT_MAX);
+    greatest = ::max(greatest, is_inside ? finite_or<T>(level, -FLT_MAX).raw : -FLT_MAX);
   };
-  for_each_piece<2>(
-      rectangle_of<T>(job, image, job.columns, {top_of(strip), top_of(strip + 1)}), bounds,
-      blockIdx.x % parts, parts, [] {},
-      [&](const Chunk& chunk, const Piece& piece) { for_each_element<T>(chunk, piece, widen); });
+  const Column column = column_of<T>(job, sweeping, image, job.columns, job.rows,
+                                     blockIdx.x % parts * blockDim.x + threadIdx.x);
+  column.for_each_chunk<2>(
+      sweeping.bounds, [] {},
+      [&](const Chunk& chunk, int /*row*/) { column.for_each_element<T>(chunk, widen); });
   __shared__ float of_warps[2][warp_size];
   const int lane = threadIdx.x % warp_size;
   least = least_across<warp_size>(least);
@@ -246,20 +283,22 @@ void Cuda::find_extremes(const Context& context, const Job& job, Extremes* extre
   constexpr int threads = 512;
   const DeviceGuard guard(context);
   const Shape& shape = job.patch.shape;
-  const std::int64_t bytes = shape.width * shape.height * element_size(job.plan.type);
-  const std::int64_t blocks = divide_up(bytes, 4 * threads * gpu::chunk_bytes);
-  const std::int64_t strips = std::min(blocks, shape.height);
-  const std::int64_t parts = divide_up(blocks, strips);
+  const std::int64_t chunks = shape.width * shape.height * element_size(job.plan.type) / gpu::chunk_bytes;
+  const std::int64_t to_fill =
+      divide_up(multiprocessor_count(context) * 2 * threads / shape.batch + 1, threads) * threads;
+  const gpu::Sweeping sweeping(job.patch, job.patch, shape.width, shape.height,
+                               std::min(chunks / 2, to_fill));
+  const std::int64_t parts = divide_up(sweeping.tasks, threads);
   with_type(job.plan, [&](auto value) {
-    gpu::search_for_extremes<decltype(value)><<<shape.batch * strips * parts, threads, 0, context.stream()>>>(
-        job, gpu::Bounds(job.patch), strips, parts, extremes);
+    gpu::search_for_extremes<decltype(value)>
+        <<<shape.batch * parts, threads, 0, context.stream()>>>(job, sweeping, parts, extremes);
   });
   check_launch("clahe");
 }
 
 template <>
 void Cuda::count(Context& context, const Job& job, Count* counts) {
-  gpu::Counting counting(context, job);
+  gpu::Counting counting = gpu::share_counting(context, job);
   counting.counts = counts;
   counting.adds = true;
   gpu::launch_counting(context, counting);
@@ -268,26 +307,22 @@ void Cuda::count(Context& context, const Job& job, Count* counts) {
 template <>
 void Cuda::tables_from_counts(const Context& context, const Plan& plan, std::int64_t images,
                               const Count* counts, Entry* tables) {
-  const DeviceGuard guard(context);
-  const int threads = std::min(round_up(plan.stride() / 4, gpu::warp_size), gpu::most_threads);
-  gpu::make_tables<<<images * plan.tiles(), threads, 0, context.stream()>>>(plan, counts, tables);
-  check_launch("clahe");
+  gpu::launch_table_making(context, plan, images, const_cast<Count*>(counts), 1, tables);
 }
 
 template <>
 void Cuda::tables_from_image(Context& context, const Job& job, Entry* tables) {
-  gpu::Counting counting(context, job);
+  gpu::Counting counting = gpu::share_counting(context, job);
   if (counting.parts == 1 && counting.slices == 1) {
     counting.tables = tables;
     return gpu::launch_counting(context, counting);
   }
   const std::int64_t images = job.patch.shape.batch;
-  const std::size_t bytes = images * job.plan.tiles() * job.plan.stride() * sizeof(Count);
-  counting.adds = counting.parts > 1;
-  const Buffer counts = counting.adds ? allocate_zeros(context, bytes) : context.allocate(bytes);
+  const Buffer counts =
+      context.allocate(images * job.plan.tiles() * counting.parts * job.plan.stride() * sizeof(Count));
   counting.counts = static_cast<Count*>(counts.data());
   gpu::launch_counting(context, counting);
-  tables_from_counts(context, job.plan, images, counting.counts, tables);
+  gpu::launch_table_making(context, job.plan, images, counting.counts, counting.parts, tables);
 }
 
 }  // namespace vergence

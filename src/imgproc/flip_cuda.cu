@@ -16,13 +16,18 @@ using flip_stages::Job;
 using flip_stages::Move;
 
 /// For pixels of `P` bytes.
-template <int P, bool Transposed>
+template <int P, bool Transposed, bool Aligned>
 struct Tiling {
+  static constexpr int pixel_bytes = P;
+  static constexpr bool is_transposed = Transposed;
   static constexpr int side = P == 1 ? 128 : P <= 6 ? 64 : P <= 24 ? 32 : 16;
-  static constexpr int width = Transposed ? side : (P % 3 == 0 ? 768 : 512) / P;
+  /// The ends of rows that are not aligned are slow to write, so those are longer.
+  static constexpr int width =
+      Transposed ? (!Aligned && (P <= 4 || P == 8) ? 2 * side : side) : (P % 3 == 0 ? 768 : 512) / P;
   static constexpr int height = Transposed ? side : P % 3 == 0 ? 16 : 32;
   static constexpr int row_bytes = width * P;
   static constexpr int row_chunks = row_bytes / chunk_bytes;
+  static constexpr int source_row_chunks = (Transposed ? height : width) * P / chunk_bytes;
   static constexpr int chunks_per_thread = P % 3 == 0 ? 3 : 4;
   static constexpr int threads = height * row_chunks / chunks_per_thread;
 
@@ -31,6 +36,7 @@ struct Tiling {
   static constexpr int unit_height = Transposed ? unit_width : 1;
   static constexpr int unit_words = unit_width * P / 4;
   static constexpr int units_across = width / unit_width;
+  static constexpr int source_units_across = (Transposed ? height : width) / unit_width;
   static constexpr int units_per_thread = units_across * (height / unit_height) / threads;
 
   struct alignas(std::min(4 * (unit_words & -unit_words), 16)) UnitRow {
@@ -50,7 +56,7 @@ struct Rows {
 };
 
 /// One row of a rearranged unit.
-template <int P, bool Transposed, class T = Tiling<P, Transposed>>
+template <class T, int P = T::pixel_bytes, bool Transposed = T::is_transposed>
 VG_INLINE typename T::UnitRow rearranged(const typename T::UnitRow (&unit)[T::unit_height], int row) {
   typename T::UnitRow result;
   VG_UNROLL
@@ -86,22 +92,23 @@ VG_INLINE typename T::UnitRow rearranged(const typename T::UnitRow (&unit)[T::un
   return result;
 }
 
-template <int P, bool Transposed, class T = Tiling<P, Transposed>>
+template <class T, int P = T::pixel_bytes, bool Transposed = T::is_transposed>
 VG_INLINE void rearrange(Chunk* tile) {
   auto* rows = reinterpret_cast<typename T::UnitRow*>(tile);
   typename T::UnitRow units[T::units_per_thread][T::unit_height];
   const auto place = [&](int i) {
     const unsigned index = threadIdx.x + i * T::threads;
-    const unsigned x = index % T::units_across;
+    const unsigned x = index % T::source_units_across;
+    const unsigned y = index / T::source_units_across;
     // Along a diagonal, neither the reads nor the writes of a warp meet in a bank.
-    return uint2{x, Transposed ? (index / T::units_across + x) % T::units_across : index / T::units_across};
+    return uint2{x, Transposed ? (y + x) % T::units_across : y};
   };
   VG_UNROLL
   for (int i = 0; i < T::units_per_thread; ++i) {
     const auto [x, y] = place(i);
     VG_UNROLL
     for (int row = 0; row < T::unit_height; ++row) {
-      units[i][row] = rows[(y * T::unit_height + row) * T::units_across + x];
+      units[i][row] = rows[(y * T::unit_height + row) * T::source_units_across + x];
     }
   }
   __syncthreads();
@@ -112,19 +119,19 @@ VG_INLINE void rearrange(Chunk* tile) {
     for (int row = 0; row < T::unit_height; ++row) {
       const unsigned index =
           Transposed ? (x * T::unit_height + row) * T::units_across + y : (y + 1) * T::units_across - 1 - x;
-      rows[index] = rearranged<P, Transposed>(units[i], row);
+      rows[index] = rearranged<T>(units[i], row);
     }
   }
   __syncthreads();
 }
 
 /// Calls `use(i, row, offset)` for each of the thread's chunks of a tile.
-template <class T, class Use>
+template <class T, int RowChunks, class Use>
 VG_INLINE void for_each_chunk(const Use& use) {
   VG_UNROLL
   for (int i = 0; i < T::chunks_per_thread; ++i) {
     const unsigned index = threadIdx.x + i * T::threads;
-    use(i, static_cast<int>(index / T::row_chunks), static_cast<int>(index % T::row_chunks * chunk_bytes));
+    use(i, static_cast<int>(index / RowChunks), static_cast<int>(index % RowChunks * chunk_bytes));
   }
 }
 
@@ -136,7 +143,7 @@ struct Launch {
 };
 
 /// The rows that a block reads and writes. In an exchange, the tile's lower half goes the other way.
-template <int P, bool Transposed, class T = Tiling<P, Transposed>>
+template <class T, int P = T::pixel_bytes, bool Transposed = T::is_transposed>
 struct Tile {
   VG_INLINE explicit Tile(const Launch& launch) : exchange(!Transposed && launch.job.exchange) {
     const Job& job = launch.job;
@@ -173,28 +180,28 @@ struct Tile {
   int shift = 0;  ///< Where a short row starts once it is mirrored.
 };
 
-template <int P, bool Transposed, bool Aligned, class T = Tiling<P, Transposed>>
+template <int P, bool Transposed, bool Aligned, class T = Tiling<P, Transposed, Aligned>>
 __global__ void __launch_bounds__(T::threads) move_tiles(const __grid_constant__ Launch launch) {
   __shared__ Chunk staged[T::height * T::row_chunks + 1];
-  const Tile<P, Transposed> tile(launch);
+  const Tile<T> tile(launch);
 
   Window windows[T::chunks_per_thread];
-  for_each_chunk<T>([&](int i, int row, int offset) {
+  for_each_chunk<T, T::source_row_chunks>([&](int i, int row, int offset) {
     const std::byte* address = tile.source(row) + offset;
     if constexpr (Aligned) {
       windows[i].low = offset < tile.bytes_read(row) ? *reinterpret_cast<const Chunk*>(address) : Chunk{};
     } else {
-      windows[i] =
-          load_window(address, 0, ::min(::max(tile.bytes_read(row) - offset, 0), chunk_bytes), launch.bounds);
+      windows[i] = load_window(address, 0, ::min(::max(tile.bytes_read(row) - offset, 0), chunk_bytes), false,
+                               launch.bounds);
     }
   });
-  for_each_chunk<T>([&](int i, int row, int offset) {
+  for_each_chunk<T, T::source_row_chunks>([&](int i, int row, int offset) {
     staged[threadIdx.x + i * T::threads] = windows[i].cut(Aligned ? 0 : misalignment(tile.source(row)));
   });
   __syncthreads();
-  if (Transposed || P > 1 || launch.job.move == Move::mirror) rearrange<P, Transposed>(staged);
+  if (Transposed || P > 1 || launch.job.move == Move::mirror) rearrange<T>(staged);
 
-  for_each_chunk<T>([&](int /*i*/, int row, int offset) {
+  for_each_chunk<T, T::row_chunks>([&](int /*i*/, int row, int offset) {
     std::byte* destination = tile.destination(row);
     const int bytes = tile.bytes_written(row);
     const int start = row * T::row_bytes + tile.shift;
@@ -217,23 +224,28 @@ __global__ void __launch_bounds__(T::threads) move_tiles(const __grid_constant__
   });
 }
 
-template <int P, bool Transposed>
+template <int P, bool Transposed, bool Aligned>
 void launch_tiles(const Context& context, const Job& job) {
-  using T = Tiling<P, Transposed>;
+  using T = Tiling<P, Transposed, Aligned>;
   const std::int64_t across = divide_up(job.width, T::width);
   const std::int64_t down = divide_up(job.height, job.exchange ? T::height / 2 : T::height);
   const std::int64_t tiles = across * down * job.planes;
   if (tiles > std::numeric_limits<int>::max())
     throw InvalidArgument("flip: the batch has too many tiles for a GPU");
-  const bool aligned = job.source.has_rows_aligned_to(chunk_bytes) &&
-                       job.destination.has_rows_aligned_to(chunk_bytes) && job.width * P % chunk_bytes == 0 &&
-                       (!Transposed || job.height * P % chunk_bytes == 0);
   Bounds bounds(job.source_view);
   if (job.exchange) bounds.include(Bounds(job.destination_view));
   const Launch launch{job, bounds, static_cast<unsigned>(across), static_cast<unsigned>(down)};
-  const auto kernel = aligned ? move_tiles<P, Transposed, true> : move_tiles<P, Transposed, false>;
-  kernel<<<tiles, T::threads, 0, context.stream()>>>(launch);
+  move_tiles<P, Transposed, Aligned><<<tiles, T::threads, 0, context.stream()>>>(launch);
   check_launch("flip");
+}
+
+template <int P, bool Transposed>
+void launch_tiles(const Context& context, const Job& job) {
+  const bool aligned = job.source.has_rows_aligned_to(chunk_bytes) &&
+                       job.destination.has_rows_aligned_to(chunk_bytes) && job.width * P % chunk_bytes == 0 &&
+                       (!Transposed || job.height * P % chunk_bytes == 0);
+  aligned ? launch_tiles<P, Transposed, true>(context, job)
+          : launch_tiles<P, Transposed, false>(context, job);
 }
 
 }  // namespace

@@ -1,9 +1,10 @@
 // The integral image on the GPU, in two launches. Nothing waits for another block, so float sums are always
 // added in the same order.
 #include <algorithm>
+#include <array>
 
 #include "core/device_guard.h"
-#include "core/multiprocessors.h"
+#include "core/early_launch_cuda.h"
 #include "core/rounding.h"
 #include "core/warp_cuda.h"
 #include "imgproc/chunks_cuda.h"
@@ -39,10 +40,10 @@ struct Bands {
 
 /// A block takes a narrow strip from top to bottom.
 template <class T, class Sum>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(most_threads, sizeof(Sum) * Elements<T>::size <= 64 ? 2 : 1)
     sum_columns(const __grid_constant__ Bands<Sum> bands, unsigned strips) {
   constexpr int size = Elements<T>::size;
-  constexpr int rows_in_flight = 8;
+  constexpr int rows_in_flight = 3;
   __shared__ Sum of_warps[most_warps][strip_chunks * size];
   const Job& job = bands.job;
   const unsigned plane = blockIdx.x / strips;
@@ -52,23 +53,28 @@ __global__ void __launch_bounds__(most_threads)
   const int bytes =
       ::min(::max(job.width * job.channels - first, std::int64_t{0}), std::int64_t{size}) * sizeof(T);
 
+  admit_next_kernel();
   Sum sums[size] = {};
-  if (band < bands.count - 1) {
+  const auto add_rows = [&](bool squared) {
     const std::int64_t stride = job.image.strides.row;
     const std::byte* row = job.image.row(plane, band * bands.height) + first * sizeof(T);
+    const bool is_inside =
+        bands.bounds.holds_window(row) && bands.bounds.holds_window(row + (bands.height - 1) * stride);
     for (int left = bands.height; left > 0; left -= rows_in_flight, row += rows_in_flight * stride) {
       Window windows[rows_in_flight];
       VG_UNROLL
-      for (int r = 0; r < rows_in_flight; ++r)
-        windows[r] = load_window(row + r * stride, 0, r < left ? bytes : 0, bands.bounds);
+      for (int r = 0; r < rows_in_flight; ++r) {
+        windows[r] = load_window(row + r * stride, 0, r < left ? bytes : 0, is_inside, bands.bounds);
+      }
       VG_UNROLL
       for (int r = 0; r < rows_in_flight; ++r) {
         const Chunk chunk = windows[r].cut(misalignment(row + r * stride));
         VG_UNROLL
-        for (int i = 0; i < size; ++i) sums[i] += term_of<Sum>(Elements<T>::get(chunk, i), job.squared);
+        for (int i = 0; i < size; ++i) sums[i] += term_of<Sum>(Elements<T>::get(chunk, i), squared);
       }
     }
-  }
+  };
+  if (band < bands.count - 1) job.squared ? add_rows(true) : add_rows(false);
 
   const int warp = threadIdx.x / warp_size;
   const int lane = threadIdx.x % warp_size;
@@ -90,12 +96,33 @@ __global__ void __launch_bounds__(most_threads)
     *reinterpret_cast<decltype(result)*>(bands.sums_above(plane, band + 1) + first) = result;
 }
 
-/// A thread's share of a band. Floats are added in the same order whatever the channels.
-template <class Sum, int Channels>
-struct Share {
-  static constexpr int pixels = std::is_integral_v<Sum> ? 8 / Channels : 2;
-  static constexpr int values = pixels * Channels;
-  static constexpr int rows = Channels > 1 ? 2 : 4;
+/// The pixels that a thread takes from each row. Floats are added in the same order whatever the channels.
+template <class Sum>
+constexpr int pixels_per_thread(int channels) {
+  return std::is_integral_v<Sum> ? 8 / channels : 2;
+}
+
+/// A thread's values in one row, as they were loaded. Converting them would wait for the load.
+template <class T, int Values, bool Aligned>
+struct Loaded {
+  VG_INLINE void load(const std::byte* row, int count) {
+    VG_UNROLL
+    for (int i = 0; i < Values; ++i) values[i] = i < count ? reinterpret_cast<const T*>(row)[i] : 0;
+  }
+  VG_INLINE auto operator[](int i) const { return values[i]; }
+
+  std::conditional_t<std::is_integral_v<T>, std::uint32_t, T> values[Values];
+};
+
+template <class T, int Values>
+struct Loaded<T, Values, true> {
+  VG_INLINE void load(const std::byte* row, int count) {
+    using Vector = std::conditional_t<Values * sizeof(T) == chunk_bytes, Chunk, uint2>;
+    reinterpret_cast<Vector&>(chunk) = count > 0 ? *reinterpret_cast<const Vector*>(row) : Vector{};
+  }
+  VG_INLINE T operator[](int i) const { return Elements<T>::get(chunk, i); }
+
+  Chunk chunk;
 };
 
 /// Writes a warp's values so that each store fills whole lines, wherever the row starts.
@@ -110,20 +137,24 @@ VG_INLINE void store_row(const Sum (&values)[Values], Sum* staged, Sum* row, int
   __syncwarp();
   reinterpret_cast<Run*>(staged)[lane] = run;
   __syncwarp();
+  // Lanes that would start before the row take its end instead.
   const int first = lane - static_cast<int>(reinterpret_cast<std::uintptr_t>(row) / sizeof(Sum) % warp_size);
+  const int wrapped = first < 0 ? first + Values * warp_size : first;
   VG_UNROLL
-  for (int i = 0; i <= Values; ++i) {
-    const int at = first + i * warp_size;
-    if (static_cast<unsigned>(at) < length) row[at] = staged[at];
+  for (int i = 0; i < Values; ++i) run.values[i] = staged[i == 0 ? wrapped : first + i * warp_size];
+  VG_UNROLL
+  for (int i = 0; i < Values; ++i) {
+    const int at = i == 0 ? wrapped : first + i * warp_size;
+    if (at < length) __stwb(row + at, run.values[i]);
   }
 }
 
 /// A block takes a band, in spans that are as wide as its threads reach.
-template <class T, class Sum, int Channels>
-__global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 ? 2 : 1)
+template <class T, class Sum, int Channels, bool Aligned = false>
+__global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 || (sizeof(T) == 4 && Channels == 1) ? 2 : 1)
     fill_bands(const __grid_constant__ Bands<Sum> bands) {
-  constexpr int values = Share<Sum, Channels>::values;
-  constexpr int rows_at_once = Share<Sum, Channels>::rows;
+  constexpr int values = pixels_per_thread<Sum>(Channels) * Channels;
+  constexpr int rows_at_once = values == 2 ? 4 : 2;
   __shared__ __align__(chunk_bytes) Sum staged[most_warps][warp_size * values];
   __shared__ Sum of_warps[2][rows_at_once][Channels][most_warps + 1];
   const Job& job = bands.job;
@@ -132,44 +163,49 @@ __global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 ? 2 : 1)
   const unsigned plane = blockIdx.x / bands.count;
   const int band = blockIdx.x - plane * bands.count;
   const int top = band * bands.height;
-  const int bottom = ::min(top + bands.height, static_cast<int>(job.height));
+  const int rows = ::min(bands.height, static_cast<int>(job.height) - top);
   const std::int64_t length = job.width * Channels;
-  std::byte* const table = job.table.row(plane, 0);
-  const auto table_row = [&](int y) { return reinterpret_cast<Sum*>(table + y * job.table.strides.row); };
+  const std::int64_t table_stride = job.table.strides.row / std::int64_t{sizeof(Sum)};
+  Sum* const table = reinterpret_cast<Sum*>(job.table.row(plane, top + 1));
 
+  await_earlier_work();
   if (band == 0) {
-    for (std::int64_t i = threadIdx.x; i < length + Channels; i += blockDim.x) table_row(0)[i] = 0;
+    for (std::int64_t i = threadIdx.x; i < length + Channels; i += blockDim.x) table[i - table_stride] = 0;
   }
   int turn = 0;
   for (std::int64_t span = 0; span < length; span += blockDim.x * values) {
     const std::int64_t first = span + threadIdx.x * values;
-    const int own = ::min(::max(length - first, std::int64_t{0}), std::int64_t{values});
-    const std::int64_t warp_first = span + warp * warp_size * values;
-    const int of_warp = ::min(::max(length - warp_first, std::int64_t{0}), std::int64_t{warp_size * values});
+    const int of_warp =
+        ::min(::max(length - (first - lane * values), std::int64_t{0}), std::int64_t{warp_size * values});
+    const int own = of_warp - lane * values;
     const std::byte* source = job.image.row(plane, top) + first * sizeof(T);
-    Sum columns[values];
-    VG_UNROLL
-    for (int i = 0; i < values; ++i)
-      columns[i] = band > 0 && i < own ? bands.sums_above(plane, band)[first + i] : 0;
+    Sum* destination = table + Channels + first - lane * values;
 
-    for (int y = top; y < bottom;
-         y += rows_at_once, turn ^= 1, source += rows_at_once * job.image.strides.row) {
-      T pixels[rows_at_once][values];
+    // The block's first threads also fetch what lies left of the span: the table's last entry so far.
+    const bool fetches = threadIdx.x < rows_at_once * Channels;
+    Loaded<T, values, Aligned> pixels[rows_at_once];
+    Sum before_span = 0;
+    const auto load = [&](int y) {
       VG_UNROLL
-      for (int r = 0; r < rows_at_once; ++r) {
-        const auto* row = reinterpret_cast<const T*>(source + r * job.image.strides.row);
-        VG_UNROLL
-        for (int i = 0; i < values; ++i) pixels[r][i] = y + r < bottom && i < own ? row[i] : 0;
+      for (int r = 0; r < rows_at_once; ++r, source += job.image.strides.row)
+        pixels[r].load(source, y + r < rows ? own : 0);
+      if (const int row = y + threadIdx.x / Channels; fetches && row < rows) {
+        Sum* entry = table + row * table_stride + span + threadIdx.x % Channels;
+        if (span == 0) {
+          *entry = 0;
+        } else {
+          before_span = *entry;
+        }
       }
-      // What lies left of the span is the table's last entry so far.
-      if (threadIdx.x < rows_at_once * Channels && y + threadIdx.x / Channels < bottom) {
-        Sum* entry = table_row(y + threadIdx.x / Channels + 1) + span + threadIdx.x % Channels;
-        if (span == 0) *entry = 0;
-        of_warps[turn][threadIdx.x / Channels][threadIdx.x % Channels][0] = span == 0 ? 0 : *entry;
-      }
+    };
+    load(0);
+    Sum columns[values];
+    const Sum* above = bands.sums_above(plane, band) + first;
+    VG_UNROLL
+    for (int i = 0; i < values; ++i) columns[i] = band > 0 && i < own ? above[i] : 0;
 
+    for (int y = 0; y < rows; y += rows_at_once, turn ^= 1) {
       Sum sums[rows_at_once][values];
-      Sum left[rows_at_once][Channels];
       VG_UNROLL
       for (int r = 0; r < rows_at_once; ++r) {
         VG_UNROLL
@@ -177,25 +213,29 @@ __global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 ? 2 : 1)
           columns[i] += term_of<Sum>(pixels[r][i], job.squared);
           sums[r][i] = i < Channels ? columns[i] : sums[r][i - Channels] + columns[i];
         }
-        VG_UNROLL
-        for (int c = 0; c < Channels; ++c) {
-          const Sum so_far = running_sum(sums[r][values - Channels + c]);
-          if (lane == warp_size - 1) of_warps[turn][r][c][warp + 1] = so_far;
-          const Sum neighbours = __shfl_up_sync(whole_warp, so_far, 1);
-          left[r][c] = lane == 0 ? 0 : neighbours;
-        }
+      }
+      if (fetches) of_warps[turn][threadIdx.x / Channels][threadIdx.x % Channels][0] = before_span;
+      load(y + rows_at_once);
+      Sum left[rows_at_once][Channels];
+      VG_UNROLL
+      for (int i = 0; i < rows_at_once * Channels; ++i) {
+        const Sum so_far = running_sum(sums[i / Channels][values - Channels + i % Channels]);
+        if (lane == warp_size - 1) of_warps[turn][i / Channels][i % Channels][warp + 1] = so_far;
+        const Sum neighbours = __shfl_up_sync(whole_warp, so_far, 1);
+        left[i / Channels][i % Channels] = lane == 0 ? 0 : neighbours;
       }
       __syncthreads();
 
       VG_UNROLL
-      for (int r = 0; r < rows_at_once; ++r) {
-        if (y + r >= bottom) break;
-        VG_UNROLL
-        for (int c = 0; c < Channels; ++c)
-          left[r][c] += sum_across(lane <= warp ? of_warps[turn][r][c][lane] : 0);
+      for (int i = 0; i < rows_at_once * Channels; ++i) {
+        left[i / Channels][i % Channels] +=
+            sum_across(lane <= warp ? of_warps[turn][i / Channels][i % Channels][lane] : 0);
+      }
+      VG_UNROLL
+      for (int r = 0; r < rows_at_once; ++r, destination += table_stride) {
         VG_UNROLL
         for (int i = 0; i < values; ++i) sums[r][i] += left[r][i % Channels];
-        store_row(sums[r], staged[warp], table_row(y + r + 1) + Channels + warp_first, of_warp);
+        store_row(sums[r], staged[warp], destination, y + r < rows ? of_warp : 0);
       }
     }
     __syncthreads();
@@ -203,35 +243,37 @@ __global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 ? 2 : 1)
 }
 
 template <class T, class Sum>
+auto filling_kernel(const Job& job) {
+  constexpr int pixels = pixels_per_thread<Sum>(1);
+  if (job.channels == 1 && job.width % pixels == 0 && job.image.has_rows_aligned_to(pixels * sizeof(T))) {
+    return fill_bands<T, Sum, 1, true>;
+  }
+  return std::array{fill_bands<T, Sum, 1>, fill_bands<T, Sum, 2>, fill_bands<T, Sum, 3>,
+                    fill_bands<T, Sum, 4>}[job.channels - 1];
+}
+
+template <class T, class Sum>
 void launch_integral(Context& context, const Job& job) {
-  // Two blocks for each multiprocessor fill the GPU, which a large batch does with a band for each image. The
-  // bands of floats decide their rounding, so they depend on nothing but the height.
-  const std::int64_t to_fill = 2 * multiprocessor_count(context) / job.planes;
+  const std::int64_t per_row = divide_up(job.width, pixels_per_thread<Sum>(job.channels));
+  const int threads = round_up(divide_up(per_row, divide_up(per_row, env("THR", most_threads))), warp_size);
+  // Enough bands to fill the GPU. Those of floats decide their rounding, so they depend only on the height.
+  const std::int64_t to_fill = multiprocessor_count(context) * (2 * most_threads / threads) / job.planes;
   const std::int64_t wanted =
       std::is_integral_v<Sum> ? std::clamp<std::int64_t>(to_fill, 1, most_bands) : most_bands;
   const int height =
-      static_cast<int>(std::max<std::int64_t>(divide_up(job.height, wanted), least_band_height));
+      static_cast<int>(std::max<std::int64_t>(divide_up(job.height, wanted), env("LBH", least_band_height)));
   const int count = static_cast<int>(divide_up(job.height, height));
   const std::int64_t strips = divide_up(job.width * job.channels, strip_chunks * Elements<T>::size);
   const std::int64_t stride = strips * strip_chunks * Elements<T>::size;
   const Buffer above = context.allocate(job.planes * (count - 1) * stride * sizeof(Sum));
   const Bands<Sum> bands{job, Bounds(job.image_view), count, height, static_cast<Sum*>(above.data()), stride};
   if (count > 1) {
-    const int threads = round_up((count - 1) * strip_chunks, warp_size);
-    sum_columns<T, Sum><<<job.planes * strips, threads, 0, context.stream()>>>(bands, strips);
+    sum_columns<T, Sum>
+        <<<job.planes * strips, round_up((count - 1) * strip_chunks, warp_size), 0, context.stream()>>>(
+            bands, strips);
     check_launch("integral");
   }
-
-  const auto fill = [&](auto kernel, int pixels_per_thread) {
-    const std::int64_t needed = divide_up(job.width, pixels_per_thread);
-    const int threads = round_up(divide_up(needed, divide_up(needed, most_threads)), warp_size);
-    kernel<<<job.planes * count, threads, 0, context.stream()>>>(bands);
-    check_launch("integral");
-  };
-  if (job.channels == 1) fill(fill_bands<T, Sum, 1>, Share<Sum, 1>::pixels);
-  if (job.channels == 2) fill(fill_bands<T, Sum, 2>, Share<Sum, 2>::pixels);
-  if (job.channels == 3) fill(fill_bands<T, Sum, 3>, Share<Sum, 3>::pixels);
-  if (job.channels == 4) fill(fill_bands<T, Sum, 4>, Share<Sum, 4>::pixels);
+  launch_early(context, "integral", filling_kernel<T, Sum>(job), job.planes * count, threads, bands);
 }
 
 }  // namespace

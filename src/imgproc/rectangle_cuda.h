@@ -1,82 +1,98 @@
-// Shares a rectangle of pixels among a block's threads, in chunks.
+// Shares a rectangle of pixels among threads. Each takes a column that is one chunk wide, in every `sweep`th
+// row, so whatever depends on the column is worked out once.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 
 #include "core/rounding.h"
 #include "imgproc/chunks_cuda.h"
 
 namespace vergence::gpu {
 
-struct Rectangle {
-  const std::byte* first;
+/// How rectangles up to some size are shared out.
+struct Sweeping {
+  /// Columns are cut where the rows of `anchor` are aligned. About `threads` are to share a rectangle.
+  Sweeping(const ImageView& source, const ImageView& anchor, std::int64_t width, std::int64_t height,
+           std::int64_t threads, bool starts_aligned = false)
+      : bounds(source), stride(source.strides.row), anchor_stride(anchor.strides.row) {
+    // A thread's rows are aligned alike.
+    const std::int64_t period = chunk_bytes / std::gcd<std::int64_t>(stride | anchor_stride, chunk_bytes);
+    const std::int64_t bytes = width * element_size(source.type);
+    const std::int64_t columns = divide_up(bytes + (starts_aligned ? 0 : chunk_bytes - 1), chunk_bytes);
+    sweep = std::clamp(threads / columns / period * period, period, round_up(height, period));
+    tasks = columns * std::min<std::int64_t>(sweep, height);
+  }
+
+  Bounds bounds;
   std::int64_t stride;
-  /// Chunks are cut where these rows are aligned. They are the output's, if there is one.
-  const std::byte* anchor;
   std::int64_t anchor_stride;
-  std::uint32_t row_bytes;
-  std::uint32_t rows;
+  std::uint32_t sweep;
+  std::int64_t tasks;  ///< At most.
 };
 
-/// A chunk that starts `offset` bytes into its row. The bytes from `from` to below `to` are in the rectangle.
-struct Piece {
-  std::uint32_t row;
+/// One thread's part of a rectangle.
+struct Column {
+  VG_INLINE Column(const Sweeping& sweeping, const std::byte* source, const std::byte* anchor,
+                   std::uint32_t row_bytes, int height, std::uint32_t task)
+      : sweep(sweeping.sweep), step(sweeping.stride * sweeping.sweep) {
+    const int worst_lead = sweeping.anchor_stride % chunk_bytes == 0 ? misalignment(anchor) : chunk_bytes - 1;
+    const std::uint32_t columns = ::max(divide_up(row_bytes + worst_lead, chunk_bytes), 1U);
+    const std::uint32_t row = task / columns;
+    const std::uint32_t start = (task - row * columns) * chunk_bytes;
+    const int lead = misalignment(anchor + row * sweeping.anchor_stride);
+    offset = std::int64_t{start} - lead;
+    from = start == 0 ? lead : 0;
+    to = ::min(row_bytes + lead - ::min(start, row_bytes + lead), std::uint32_t{chunk_bytes});
+    top = static_cast<int>(row);
+    bottom = row < sweeping.sweep && from < to ? height : 0;
+    first = source + row * sweeping.stride + offset;
+    const std::byte* last = first + (height - 1 - top) * sweeping.stride;
+    is_clear_of_edges = sweeping.bounds.holds_window(first) && sweeping.bounds.holds_window(last);
+  }
+
+  VG_INLINE Window load(int row, const std::byte* address, const Bounds& bounds) const {
+    return load_window(address, from, row < bottom ? to : 0, is_clear_of_edges, bounds);
+  }
+
+  /// Calls `use(chunk, row)`, with `Depth` loads in flight. `meanwhile` runs after the first have been sent.
+  template <int Depth, class Meanwhile, class Use>
+  VG_INLINE void for_each_chunk(const Bounds& bounds, const Meanwhile& meanwhile, const Use& use) const {
+    Window windows[Depth];
+    const std::byte* next = first;
+    VG_UNROLL
+    for (int i = 0; i < Depth; ++i, next += step) windows[i] = load(top + i * sweep, next, bounds);
+    meanwhile();
+    for (int row = top; row < bottom;) {
+      VG_UNROLL
+      for (int i = 0; i < Depth; ++i, row += sweep, next += step) {
+        const Chunk chunk = windows[i].cut(misalignment(first));
+        windows[i] = load(row + Depth * sweep, next, bounds);
+        if (i == 0 || row < bottom) use(chunk, row);
+      }
+    }
+  }
+
+  /// Calls `use(value, is_inside)` for each element of a chunk.
+  template <class T, class Use>
+  VG_INLINE void for_each_element(const Chunk& chunk, const Use& use) const {
+    const unsigned inside = (1U << to) - (1U << from);
+    VG_UNROLL
+    for (int i = 0; i < Elements<T>::size; ++i)
+      use(Elements<T>::get(chunk, i), (inside >> (i * sizeof(T)) & 1) != 0);
+  }
+
+  int sweep;
+  std::int64_t step;
+  int top;
+  int bottom;
+  /// The chunk starts `offset` bytes into its rows. Its bytes from `from` to below `to` are in the rectangle.
   std::int64_t offset;
   int from;
   int to;
+  const std::byte* first;
+  bool is_clear_of_edges;
 };
-
-/// Calls `use(chunk, piece)` for one of `parts` of the rectangle, with `Depth` loads in flight in each
-/// thread. `meanwhile` runs once, in every thread, after the first loads have been sent.
-template <int Depth, class Meanwhile, class Use>
-VG_INLINE void for_each_piece(const Rectangle& area, const Bounds& bounds, std::uint32_t part,
-                              std::uint32_t parts, const Meanwhile& meanwhile, const Use& use) {
-  const int worst_lead = area.anchor_stride % chunk_bytes == 0 ? misalignment(area.anchor) : chunk_bytes - 1;
-  const std::uint32_t slots = ::max(divide_up(area.row_bytes + worst_lead, chunk_bytes), 1U);
-  const std::uint32_t all = area.row_bytes == 0 ? 0 : slots * area.rows;
-  const std::uint32_t share = divide_up(all, parts);
-  const std::uint32_t end = ::min(all, (part + 1) * share);
-  const auto piece_at = [&](std::uint32_t index) {
-    const std::uint32_t row = index / slots;
-    const std::uint32_t start = (index - row * slots) * chunk_bytes;
-    const std::uint32_t lead = misalignment(area.anchor + row * area.anchor_stride);
-    const std::uint32_t stop = index < end ? ::min(area.row_bytes + lead, start + chunk_bytes) : 0;
-    return Piece{row, std::int64_t{start} - lead, start == 0 ? static_cast<int>(lead) : 0,
-                 stop > start ? static_cast<int>(stop - start) : 0};
-  };
-  const auto address_of = [&](const Piece& piece) {
-    return area.first + piece.row * area.stride + piece.offset;
-  };
-
-  Piece pieces[Depth];
-  Window windows[Depth];
-  const auto load = [&](int i, std::uint32_t index) {
-    pieces[i] = piece_at(index);
-    windows[i] = load_window(address_of(pieces[i]), pieces[i].from, pieces[i].to, bounds);
-  };
-  std::uint32_t index = part * share + threadIdx.x;
-  VG_UNROLL
-  for (int i = 0; i < Depth; ++i) load(i, index + i * blockDim.x);
-  meanwhile();
-  for (; index < end; index += Depth * blockDim.x) {
-    VG_UNROLL
-    for (int i = 0; i < Depth; ++i) {
-      const Piece piece = pieces[i];
-      const Chunk chunk = windows[i].cut(misalignment(address_of(piece)));
-      load(i, index + (Depth + i) * blockDim.x);
-      if (piece.from < piece.to) use(chunk, piece);
-    }
-  }
-}
-
-/// Calls `use(value)` for the elements of a piece that are in the rectangle.
-template <class T, class Use>
-VG_INLINE void for_each_element(const Chunk& chunk, const Piece& piece, const Use& use) {
-  const unsigned inside = (1U << piece.to) - (1U << piece.from);
-  VG_UNROLL
-  for (int i = 0; i < Elements<T>::size; ++i) {
-    if ((inside >> (i * sizeof(T)) & 1) != 0) use(Elements<T>::get(chunk, i));
-  }
-}
 
 }  // namespace vergence::gpu

@@ -24,7 +24,8 @@ struct Layout {
   std::int64_t buffer_bytes = 0;
 
   MutableImageView view(void* buffer, Device device = Device::cpu()) const {
-    return {static_cast<std::byte*>(buffer) + origin, type, device, shape, strides};
+    return {buffer != nullptr ? static_cast<std::byte*>(buffer) + origin : nullptr, type, device, shape,
+            strides};
   }
 
   /// Where each byte of each element lies in the buffer, in interleaved order.
