@@ -74,15 +74,23 @@ void fill(Context& context, const MutableImageView& image, Content content) {
   }
 }
 
-double median_seconds(Context& context, const Call& call) {
-  constexpr double budget = 0.02;
-  std::vector<double> times;
-  seconds_of(context, call);
-  for (double spent = 0; times.size() < 7 || (spent < budget && times.size() < 200); spent += times.back()) {
-    times.push_back(seconds_of(context, call));
+/// Each call's median. They take turns, in short runs that warm the cache, because a shared host's speed
+/// drifts.
+std::vector<double> median_seconds(Context& context, const std::vector<Call>& calls) {
+  constexpr double budget = 0.04;
+  std::vector<std::vector<double>> times(calls.size());
+  for (double spent = 0; times[0].size() < 10 || spent < budget;) {
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      seconds_of(context, calls[i]);
+      for (int run = 0; run < 5; ++run) spent += times[i].emplace_back(seconds_of(context, calls[i]));
+    }
   }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  std::vector<double> medians;
+  for (std::vector<double>& each : times) {
+    std::ranges::sort(each);
+    medians.push_back(each[each.size() / 2]);
+  }
+  return medians;
 }
 
 /// Ours, and NPP's.
@@ -133,15 +141,16 @@ void run_case(benchmark::State& state, const Case& test) {
   fill(*context, image, test.content);
 
   const auto [ours, peer] = calls_for(*context, test.operation, image, out);
-  double seconds = 0;
-  for ([[maybe_unused]] auto iteration : state)
-    state.SetIterationTime(seconds = median_seconds(*context, ours));
-  if (peer) state.counters["npp"] = 1e6 * median_seconds(*context, peer);
   const AnyImage from(*context, type, result);
   AnyImage to(*context, type, result);
-  const double copy_seconds = median_seconds(*context, [&] { copy(*context, from, to); });
-  state.counters["copy"] = 1e6 * copy_seconds;
-  state.counters["times_copy"] = seconds / copy_seconds;
+  std::vector<Call> calls{ours, [&] { copy(*context, from, to); }};
+  if (peer) calls.push_back(peer);
+  for ([[maybe_unused]] auto iteration : state) {
+    const std::vector<double> seconds = median_seconds(*context, calls);
+    state.SetIterationTime(seconds[0]);
+    state.counters["copy"] = 1e6 * seconds[1];
+    if (peer) state.counters["npp"] = 1e6 * seconds[2];
+  }
 }
 
 void add(Operation operation, ElementType type, const Shape& shape, Content content = Content::scene) {

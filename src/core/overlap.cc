@@ -16,7 +16,7 @@ struct Steps {
   std::int64_t most = 0;
 };
 
-/// A view's bytes are `first` plus any choice of its steps, which are sorted with the longest first.
+/// A view's bytes are `first` plus any choice of its steps.
 struct Footprint {
   std::int64_t first = 0;
   std::int64_t length = 0;  // From the first byte to the last.
@@ -35,11 +35,11 @@ Footprint footprint_of(const ImageView& view) {
     if (axis.stride < 0) footprint.first += axis.stride * (axis.extent - 1);
   }
   for (const Steps& each : footprint.steps) footprint.length += each.bytes * each.most;
-  std::sort(footprint.steps.begin(), footprint.steps.end(), is_longer);
   return footprint;
 }
 
-/// Whether some choice of `steps`, which reach `reach` bytes in all, covers exactly `distance`.
+/// Whether some choice of `steps`, longest first, which reach `reach` bytes in all, covers exactly
+/// `distance`.
 bool can_cover(std::span<const Steps> steps, std::int64_t reach, std::int64_t distance) {
   if (distance < 0 || distance > reach) return false;
   if (reach == 0) return true;
@@ -62,8 +62,11 @@ bool is_empty(const ImageView& view) { return tight_bytes(view.shape, view.type)
 
 bool overlap(const ImageView& a, const ImageView& b) {
   if (a.device != b.device || is_empty(a) || is_empty(b)) return false;
-  const Footprint up = footprint_of(a);
-  const Footprint down = footprint_of(b);
+  Footprint up = footprint_of(a);
+  Footprint down = footprint_of(b);
+  if (up.first + up.length < down.first || down.first + down.length < up.first) return false;
+  std::ranges::sort(up.steps, is_longer);
+  std::ranges::sort(down.steps, is_longer);
   // They share a byte if stepping up from a's first byte can meet stepping down from b's last.
   std::array<Steps, 10> steps;
   std::merge(up.steps.begin(), up.steps.end(), down.steps.begin(), down.steps.end(), steps.begin(),
@@ -73,7 +76,8 @@ bool overlap(const ImageView& a, const ImageView& b) {
 
 bool overlaps_itself(const ImageView& view) {
   if (is_empty(view)) return false;
-  const Footprint footprint = footprint_of(view);
+  Footprint footprint = footprint_of(view);
+  std::ranges::sort(footprint.steps, is_longer);
   std::int64_t inner_length = footprint.length;
   for (const Steps& steps : footprint.steps) {
     inner_length -= steps.bytes * steps.most;

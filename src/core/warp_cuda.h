@@ -29,11 +29,12 @@ VG_INLINE T sum_across(T value) {
   return value;
 }
 
-/// The sum of this lane and every `Apart`th before it.
-template <int Apart = 1, class T>
-VG_INLINE T running_sum(T value) {
+/// The sum of this lane and every `apart`th before it, which is a power of two.
+template <class T>
+VG_INLINE T running_sum(T value, int apart = 1) {
   VG_UNROLL
-  for (int distance = Apart; distance < warp_size; distance *= 2) {
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    if (distance < apart) continue;
     const T earlier = __shfl_up_sync(whole_warp, value, distance);
     if (threadIdx.x % warp_size >= distance) value += earlier;
   }

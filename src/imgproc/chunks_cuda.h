@@ -56,7 +56,9 @@ struct Window {
   }
 };
 
-static __device__ __noinline__ Chunk load_at_edge(const std::byte* address, Bounds bounds) {
+static __device__ __noinline__ Chunk load_with_care(const Chunk* chunk, Bounds bounds) {
+  const auto* address = reinterpret_cast<const std::byte*>(chunk);
+  if (address >= bounds.begin && address + chunk_bytes <= bounds.end) return *chunk;
   std::uint32_t words[4] = {};
   VG_UNROLL
   for (int i = 0; i < chunk_bytes; ++i) {
@@ -66,28 +68,55 @@ static __device__ __noinline__ Chunk load_at_edge(const std::byte* address, Boun
   return {words[0], words[1], words[2], words[3]};
 }
 
-/// Of the 16 bytes at `address`, those from `from` to below `to` are wanted, and are within the bounds.
-VG_INLINE Window load_window(const std::byte* address, int from, int to, bool is_known_inside,
-                             const Bounds& bounds) {
-  const int offset = misalignment(address);
-  const std::byte* first = address - offset;
-  const bool wants_low = offset + from < chunk_bytes && from < to;
-  const bool wants_high = offset + to > chunk_bytes;
-  Window window{};
-  if (is_known_inside || bounds.holds_window(address)) {
-    if (wants_low) window.low = reinterpret_cast<const Chunk*>(first)[0];
-    if (wants_high) window.high = reinterpret_cast<const Chunk*>(first)[1];
-  } else {
-    if (wants_low) window.low = load_at_edge(first, bounds);
-    if (wants_high) window.high = load_at_edge(first + chunk_bytes, bounds);
+/// Also brings the 256 bytes around it into the second cache, for the blocks that read them.
+VG_INLINE Chunk load_for_neighbours(const Chunk* address) {
+#if __CUDA_ARCH__ >= 800
+  Chunk chunk;
+  asm volatile("ld.global.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(chunk.x), "=r"(chunk.y), "=r"(chunk.z), "=r"(chunk.w)
+               : "l"(address));
+  return chunk;
+#else
+  return *address;
+#endif
+}
+
+/// Reads 16 bytes at any address, of which those from `from` to below `to` are wanted and within the bounds.
+struct WindowReader {
+  VG_INLINE WindowReader(const std::byte* address, int from, int to)
+      : first(reinterpret_cast<const Chunk*>(address - misalignment(address))),
+        wants_low(misalignment(address) + from < chunk_bytes && from < to),
+        wants_high(misalignment(address) + to > chunk_bytes) {}
+
+  /// A chunk that is not wanted keeps what it held.
+  template <bool ForNeighbours = false>
+  VG_INLINE void load(Window& window, bool is_clear_of_edges, const Bounds& bounds) const {
+    if (is_clear_of_edges) {
+      if (wants_low) window.low = ForNeighbours ? load_for_neighbours(first) : first[0];
+      if (wants_high) window.high = first[1];
+    } else {
+      if (wants_low) window.low = load_with_care(first, bounds);
+      if (wants_high) window.high = load_with_care(first + 1, bounds);
+    }
   }
+
+  const Chunk* first;
+  bool wants_low;
+  bool wants_high;
+};
+
+template <bool ForNeighbours = false>
+VG_INLINE Window load_window(const std::byte* address, int bytes, bool is_clear_of_edges,
+                             const Bounds& bounds) {
+  Window window{};
+  WindowReader(address, 0, bytes).load<ForNeighbours>(window, is_clear_of_edges, bounds);
   return window;
 }
 
 /// Stores the bytes from `from` to below `to` of a chunk that belongs at the aligned `address`.
 VG_INLINE void store_part(Chunk chunk, std::byte* address, int from, int to) {
   if (to - from == chunk_bytes) {
-    __stwb(reinterpret_cast<Chunk*>(address), chunk);  // A plain store might be split to match the others.
+    *reinterpret_cast<Chunk*>(address) = chunk;
     return;
   }
   const auto word_at = [&](int at) {

@@ -4,9 +4,9 @@
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
-#include <array>
+#include <cstring>
 
-#include "core/parallel_for.h"
+#include "core/workers.h"
 #include "imgproc/clahe_math.h"
 #include "imgproc/prefetch.h"
 
@@ -46,27 +46,39 @@ struct OneAtATime {
   }
 };
 
-/// Tables of 256 bytes, side by side so that one lookup reads all four.
-class ByteTables {
+/// The four tables side by side, so that a pixel's entries share a word, or at 16 bits a cache line.
+template <class Narrow>
+class PackedTables {
  public:
-  static constexpr int most_bins = 256;
+  static constexpr int words_per_bin = sizeof(Narrow);
 
-  ByteTables(const Tables& tables, int bins) {
+  PackedTables(const Tables& tables, int bins, void* scratch) : words_(static_cast<int*>(scratch)) {
+    constexpr int bits = 8 * sizeof(Narrow);
+    using Word = std::conditional_t<sizeof(Narrow) == 1, std::uint32_t, std::uint64_t>;
     for (int bin = 0; bin < bins; ++bin) {
-      words_[bin] = tables.upper_left[bin] | tables.upper_right[bin] << 8 | tables.lower_left[bin] << 16 |
-                    tables.lower_right[bin] << 24;
+      const Word four = Word{tables.upper_left[bin]} | Word{tables.upper_right[bin]} << bits |
+                        Word{tables.lower_left[bin]} << 2 * bits | Word{tables.lower_right[bin]} << 3 * bits;
+      std::memcpy(words_ + bin * words_per_bin, &four, sizeof(four));
     }
   }
 
   template <int Cap>
   VG_INLINE Corners<Lanes<float, Cap>> operator()(Lanes<int, Cap> bins) const {
-    const Lanes<int, Cap> words = hn::GatherIndex(typename Lanes<int, Cap>::Tag(), words_.data(), bins.raw);
-    const auto entries = [&](int corner) VG_LAMBDA { return to_float((words >> (8 * corner)) & 0xFF); };
-    return {entries(0), entries(1), entries(2), entries(3)};
+    using Ints = Lanes<int, Cap>;
+    if constexpr (sizeof(Narrow) == 1) {
+      const Ints four = hn::GatherIndex(typename Ints::Tag(), words_, bins.raw);
+      const auto entries = [&](int corner) VG_LAMBDA { return to_float((four >> (8 * corner)) & 0xFF); };
+      return {entries(0), entries(1), entries(2), entries(3)};
+    } else {
+      const Ints upper = hn::GatherIndex(typename Ints::Tag(), words_, (bins + bins).raw);
+      const Ints lower = hn::GatherIndex(typename Ints::Tag(), words_ + 1, (bins + bins).raw);
+      return {to_float(upper & 0xFFFF), to_float((upper >> 16) & 0xFFFF), to_float(lower & 0xFFFF),
+              to_float((lower >> 16) & 0xFFFF)};
+    }
   }
 
  private:
-  alignas(64) std::array<int, most_bins> words_;
+  int* words_;
 };
 
 /// Rows of a cell.
@@ -104,16 +116,15 @@ void blend_vectors(const Strip& strip, AnyBinner binner, const Lookup& lookup) {
 }
 
 template <class T>
-void blend_strip(const Strip& strip, const Tables& tables) {
+void blend_strip(const Strip& strip, const Tables& tables, void* scratch) {
+  using Packed = PackedTables<std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>>;
   constexpr int lanes = Lanes<int>::size;
   const int bins = strip.job.plan.bins;
   with_binner<T>(strip.job, strip.image, [&](auto binner) VG_LAMBDA {
     if (strip.cell.xs.size() < lanes) return blend_vectors<T, 1>(strip, binner, OneAtATime{tables});
-    if constexpr (sizeof(T) == 1) {
-      if (bins <= ByteTables::most_bins)
-        return blend_vectors<T, lanes>(strip, binner, ByteTables(tables, bins));
-    }
-    blend_vectors<T, lanes>(strip, binner, FourTables{tables});
+    if (std::int64_t{strip.cell.xs.size()} * strip.cell.ys.size() < bins / 4)
+      return blend_vectors<T, lanes>(strip, binner, FourTables{tables});
+    blend_vectors<T, lanes>(strip, binner, Packed(tables, bins, scratch));
   });
 }
 
@@ -123,25 +134,26 @@ void apply_tables(Context& context, const cl::Job& job, const cl::Entry* tables,
   const Shape& shape = job.patch.shape;
   const int columns = plan.across.tiles + 1;
   const int cells = columns * (plan.down.tiles + 1);
-  const int cell_pixels = std::min<std::int64_t>(plan.tile_area(), shape.width * shape.height);
-  const int strips = std::clamp<int>(cell_pixels / (2 * pixels_per_task), 1, plan.down.tile_size);
-  const auto blend_some = [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
-    for (std::int64_t task = begin; task < end; ++task) {
-      const std::int64_t image = task / strips / cells;
-      const int index = static_cast<int>(task / strips % cells);
-      Cell cell(job, index % columns, index / columns);
-      const auto top_of = [&](std::int64_t part) {
-        return cell.ys.begin + static_cast<int>(cell.ys.size() * part / strips);
-      };
-      cell.ys = {top_of(task % strips), top_of(task % strips + 1)};
-      if (cell.xs.size() == 0 || cell.ys.size() == 0) continue;
-      cl::with_type(plan, [&]<class T>(T /*type*/) HWY_ATTR {
-        blend_strip<T>({job, out, image, cell}, cell.tables(plan, tables, image));
-      });
-    }
+  const std::int64_t cell_pixels = std::min<std::int64_t>(plan.tile_area(), shape.width * shape.height);
+  // A strip is large enough to repay packing its tables.
+  const std::int64_t strip_pixels = std::max<std::int64_t>(2 * pixels_per_task, 8 * plan.bins);
+  const std::int64_t strips = std::clamp<std::int64_t>(cell_pixels / strip_pixels, 1, plan.down.tile_size);
+  const auto blend_one = [&](std::int64_t task, void* scratch) HWY_ATTR {
+    const std::int64_t image = task / strips / cells;
+    const int index = static_cast<int>(task / strips % cells);
+    Cell cell(job, index % columns, index / columns);
+    const auto top_of = [&](std::int64_t part) {
+      return cell.ys.begin + static_cast<int>(cell.ys.size() * part / strips);
+    };
+    cell.ys = {top_of(task % strips), top_of(task % strips + 1)};
+    if (cell.xs.size() == 0 || cell.ys.size() == 0) return;
+    cl::with_type(plan, [&]<class T>(T /*type*/) HWY_ATTR {
+      blend_strip<T>({job, out, image, cell}, cell.tables(plan, tables, image), scratch);
+    });
   };
-  parallel_for(context, shape.batch * cells * strips, blend_some,
-               pixels_per_task * cells * strips / (shape.width * shape.height));
+  for_each_task(context, shape.batch * cells * strips,
+                workers_for(context, shape.batch * shape.width * shape.height, pixels_per_task),
+                plan.bins * sizeof(std::uint64_t), blend_one);
 }
 
 }  // namespace

@@ -178,17 +178,18 @@ void launch_blending(Context& context, const cl::Job& job, const cl::Entry* tabl
   const std::int64_t width = longest(plan.across, shape.width);
   const std::int64_t height = longest(plan.down, shape.height);
   // Long columns repay a thread's set-up, as long as there are enough to fill the GPU.
+  constexpr int longest_column = 16;
   const std::int64_t bytes = element_size(plan.type);
-  const std::int64_t resident = multiprocessor_count(context) * blocks_per_multiprocessor(bytes) * threads;
-  const std::int64_t rows = std::clamp<std::int64_t>(
-      divide_up(pixels * bytes / chunk_bytes * env("FILL", 3) / 2, resident), 1, env("PER", 16));
-  const std::int64_t wanted = round_up(divide_up(width * height * bytes, chunk_bytes * rows), threads);
+  const std::int64_t to_fill = multiprocessor_count(context) * blocks_per_multiprocessor(bytes) *
+                               std::min<std::int64_t>(plan.tile_area(), shape.width * shape.height) / pixels;
+  const std::int64_t wanted =
+      threads * std::max(to_fill, divide_up(width * height * bytes, chunk_bytes * longest_column * threads));
   const Sweeping sweeping(job.patch, out, width, height, wanted);
   Blending blending{job, tables,   nullptr,
                     out, sweeping, static_cast<unsigned>(divide_up(sweeping.tasks, threads))};
 
   const bool is_small = plan.bins <= SharedTables::most_bins;
-  const bool packs = !is_small && pixels >= cells * plan.bins / env("PACK", 4);
+  const bool packs = !is_small && pixels >= cells * plan.bins / 4;
   const Buffer packed = context.allocate(packs ? cells * plan.stride() * sizeof(ushort4) : 0);
   blending.packed = static_cast<ushort4*>(packed.data());
   if (packs) {

@@ -106,13 +106,6 @@ VG_INLINE void with_binner(const cl::Job& job, std::int64_t image, const Work& w
   work(Binner<T, false>{job.plan.binning_of(job.extremes, image), job.plan.bins});
 }
 
-/// The most that a bin keeps, in a tile of `total` pixels.
-VG_INLINE int count_limit(const cl::Plan& plan, int total) {
-  const double limit = plan.clip_limit * total / plan.bins;
-  if (plan.clip_limit == 0 || !(limit < total)) return total;
-  return limit < 1 ? 1 : static_cast<int>(limit);
-}
-
 /// Shares out what the bins did not keep, and scales their running sum.
 class TableMaker {
  public:

@@ -73,6 +73,7 @@ clahe_stages::Plan clahe_stages::plan_clahe(std::string_view operation, ElementT
             .across = side_of(raster.width, columns, padded),
             .down = side_of(raster.height, rows, padded),
             .bins = options.bins.value_or(element_size(type) == 2 && !options.range ? most_bins : 256),
+            .whole_tile_limit = 0,
             .clip_limit = options.clip_limit,
             .automatic = range == nullptr && (options.range || type == f32),
             .levels_are_bins = false,
@@ -82,6 +83,7 @@ clahe_stages::Plan clahe_stages::plan_clahe(std::string_view operation, ElementT
         fmt::format("{}: tiles is {}x{}, but a tile of the {} image must have fewer than 2^31 pixels",
                     operation, columns, rows, to_string(raster)));
   }
+  plan.whole_tile_limit = plan.count_limit(plan.tile_area());
   if (plan.automatic) return plan;
 
   const double least = type == i16 ? std::numeric_limits<std::int16_t>::min() : 0;

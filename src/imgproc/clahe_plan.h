@@ -77,6 +77,7 @@ struct Plan {
   Side across;
   Side down;
   int bins;
+  int whole_tile_limit;
   double clip_limit;
   bool automatic;        ///< Each image has its own range.
   bool levels_are_bins;  ///< The binning changes nothing.
@@ -89,6 +90,13 @@ struct Plan {
   VG_HOST_DEVICE int stride() const { return round_up(bins, 64); }
   /// The last entry of a table.
   VG_HOST_DEVICE float top() const { return type == ElementType::u8 ? 255.0F : 65535.0F; }
+
+  /// The most that a bin keeps, in a tile that has counted `total` pixels.
+  VG_HOST_DEVICE int count_limit(int total) const {
+    const double limit = clip_limit * total / bins;
+    if (clip_limit == 0 || !(limit < total)) return total;
+    return limit < 1 ? 1 : static_cast<int>(limit);
+  }
 
   VG_HOST_DEVICE Binning binning_between(float low, float high) const {
     const bool is_float = type == ElementType::f32;

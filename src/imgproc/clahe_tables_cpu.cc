@@ -117,7 +117,7 @@ void make_table(const cl::Plan& plan, const Count* counts, cl::Entry* table) {
     return hn::GetLane(hn::SumOfLanes(Ints::Tag(), sums.raw));
   };
   const int total = plan.type == ElementType::f32 ? sum_up_to(plan.tile_area()) : plan.tile_area();
-  const int limit = count_limit(plan, total);
+  const int limit = plan.count_limit(total);
   const TableMaker maker(plan, total, sum_up_to(limit));
   RunningSums<int> kept;
   for (int bin = 0; bin < stride; bin += Ints::size) {

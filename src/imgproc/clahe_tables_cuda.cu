@@ -49,8 +49,11 @@ VG_INLINE void make_table(const cl::Plan& plan, const Count* counts, cl::Entry* 
     return lane < warps ? shared[lane] : 0;
   };
   int total = plan.tile_area();
-  if (plan.type == ElementType::f32) total = sum_across(sums_up_to(total, of_warps[0]));
-  const int limit = count_limit(plan, total);
+  int limit = plan.whole_tile_limit;
+  if (plan.type == ElementType::f32) {
+    total = sum_across(sums_up_to(total, of_warps[0]));
+    limit = plan.count_limit(total);
+  }
   const int of_warp = sums_up_to(limit, of_warps[1]);
   if (begin >= end) return;
   const TableMaker maker(plan, total, sum_across(of_warp));
@@ -121,11 +124,12 @@ Counting share_counting(const Context& context, const cl::Job& job) {
   const std::int64_t height = std::min<std::int64_t>(plan.down.tile_size, shape.height);
   const std::int64_t chunks = width * height * element_size(plan.type) / chunk_bytes;
   // Sharing a tile takes another launch, which only a large one repays.
+  constexpr int least_part_chunks = 3000;
   const std::int64_t to_fill = multiprocessor_count(context) / (shape.batch * plan.tiles() * slices);
   const unsigned parts =
-      std::max<std::int64_t>(std::min<std::int64_t>(to_fill, chunks / env("PART", 5000)), 1);
+      std::max<std::int64_t>(std::min<std::int64_t>(to_fill, chunks / least_part_chunks), 1);
   const int threads = std::clamp<std::int64_t>(
-      round_up(std::max<std::int64_t>(chunks / env("CPT", 4), slice / 8), warp_size), 256, most_threads);
+      round_up(std::max<std::int64_t>(chunks / 4, slice / 8), warp_size), 256, most_threads);
   const bool starts_aligned = width * element_size(plan.type) % chunk_bytes == 0 && job.columns.begin == 0 &&
                               InputPlanes(job.patch, false).has_rows_aligned_to(chunk_bytes);
   return {job,   slice,   slices,
@@ -158,14 +162,14 @@ __global__ void __launch_bounds__(most_threads) count_tiles(const __grid_constan
   const unsigned first_task = (of_parts - of_batch * counting.parts) * blockDim.x + threadIdx.x;
   const unsigned all_threads = counting.parts * blockDim.x;
   const int copies = FewBins ? warp_size : 1;
-  Count* const own = shared_counts + threadIdx.x % copies;
+  auto* const own = reinterpret_cast<std::byte*>(shared_counts + threadIdx.x % copies);
 
   with_binner<T>(job, image, [&](auto binner) {
     // What does not count goes into a spare bin, which is quicker than a branch.
-    const auto add = [&](T value, bool is_inside) {
-      const unsigned bin = binner(Lanes<Wide<T>>(value)).raw - first_bin;
-      const bool counts = is_inside && ((FewBins && std::is_integral_v<T>) || bin < bins);
-      atomicAdd(own + (counts ? bin : counting.slice) * copies, 1);
+    const auto add = [&](T value, Count count = 1) {
+      unsigned bin = binner(Lanes<Wide<T>>(value)).raw - first_bin;
+      if (!(FewBins && std::is_integral_v<T>)&&bin >= bins) bin = counting.slice;
+      atomicAdd(reinterpret_cast<Count*>(own + bin * (copies * 4)), count);
     };
     for (unsigned task = first_task; task == first_task || task < counting.sweeping.tasks;
          task += all_threads) {
@@ -177,13 +181,21 @@ __global__ void __launch_bounds__(most_threads) count_tiles(const __grid_constan
         __syncthreads();
       };
       const Column column = column_of<T>(job, counting.sweeping, image, xs, ys, task);
+      // Pixels outside the tile are counted as zeros, and then taken back.
+      const Chunk mask = column.mask();
+      const int outside = (chunk_bytes - column.to + column.from) / sizeof(T);
+      Count zeros = 0;
       column.for_each_chunk<2>(counting.sweeping.bounds, clear, [&](const Chunk& chunk, int /*row*/) {
-        column.for_each_element<T>(chunk, add);
+        const Chunk inside{chunk.x & mask.x, chunk.y & mask.y, chunk.z & mask.z, chunk.w & mask.w};
+        VG_UNROLL
+        for (int i = 0; i < Elements<T>::size; ++i) add(Elements<T>::get(inside, i));
+        zeros += outside;
       });
+      if (zeros > 0) add(T(), -zeros);
     }
     if (plan.is_padded()) {
       job.for_each_in_padding(tile, first_task, all_threads,
-                              [&](int x, int y) { add(*job.at<T>(image, x, y), true); });
+                              [&](int x, int y) { add(*job.at<T>(image, x, y)); });
     }
   });
   __syncthreads();
@@ -244,16 +256,19 @@ __global__ void search_for_extremes(const __grid_constant__ cl::Job job, Sweepin
   const unsigned image = blockIdx.x / parts;
   float least = FLT_MAX;
   float greatest = -FLT_MAX;
-  const auto widen = [&](T value, bool is_inside) {
-    const Lanes<float> level = level_of<T>(Lanes<Wide<T>>(value));
-    least = ::min(least, is_inside ? finite_or<T>(level, FLT_MAX).raw : FLT_MAX);
-    greatest = ::max(greatest, is_inside ? finite_or<T>(level, -FLT_MAX).raw : -FLT_MAX);
-  };
   const Column column = column_of<T>(job, sweeping, image, job.columns, job.rows,
                                      blockIdx.x % parts * blockDim.x + threadIdx.x);
+  const auto widen = [&](const Chunk& chunk, int /*row*/) {
+    VG_UNROLL
+    for (int i = 0; i < Elements<T>::size; ++i) {
+      const bool is_inside = i * int{sizeof(T)} >= column.from && i * int{sizeof(T)} < column.to;
+      const Lanes<float> level = level_of<T>(Lanes<Wide<T>>(Elements<T>::get(chunk, i)));
+      least = ::min(least, is_inside ? finite_or<T>(level, FLT_MAX).raw : FLT_MAX);
+      greatest = ::max(greatest, is_inside ? finite_or<T>(level, -FLT_MAX).raw : -FLT_MAX);
+    }
+  };
   column.for_each_chunk<2>(
-      sweeping.bounds, [] {},
-      [&](const Chunk& chunk, int /*row*/) { column.for_each_element<T>(chunk, widen); });
+      sweeping.bounds, [] {}, widen);
   __shared__ float of_warps[2][warp_size];
   const int lane = threadIdx.x % warp_size;
   least = least_across<warp_size>(least);

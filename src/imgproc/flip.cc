@@ -66,8 +66,6 @@ std::optional<Job> plan(ImageView from, MutableImageView to, bool exchange) {
 
   const auto job = [&](Move move, std::int64_t width, std::int64_t pixel_bytes) {
     return Job{move,
-               from,
-               to,
                {from, planar},
                {to, planar},
                width,

@@ -191,8 +191,8 @@ __global__ void __launch_bounds__(T::threads) move_tiles(const __grid_constant__
     if constexpr (Aligned) {
       windows[i].low = offset < tile.bytes_read(row) ? *reinterpret_cast<const Chunk*>(address) : Chunk{};
     } else {
-      windows[i] = load_window(address, 0, ::min(::max(tile.bytes_read(row) - offset, 0), chunk_bytes), false,
-                               launch.bounds);
+      const int bytes = ::min(::max(tile.bytes_read(row) - offset, 0), chunk_bytes);
+      windows[i] = load_window(address, bytes, launch.bounds.holds_window(address), launch.bounds);
     }
   });
   for_each_chunk<T, T::source_row_chunks>([&](int i, int row, int offset) {
@@ -232,8 +232,16 @@ void launch_tiles(const Context& context, const Job& job) {
   const std::int64_t tiles = across * down * job.planes;
   if (tiles > std::numeric_limits<int>::max())
     throw InvalidArgument("flip: the batch has too many tiles for a GPU");
-  Bounds bounds(job.source_view);
-  if (job.exchange) bounds.include(Bounds(job.destination_view));
+  const auto bounds_of = [&](const auto& planes, std::int64_t width, std::int64_t height) {
+    return Bounds({planes.data,
+                   ElementType::u8,
+                   {},
+                   {width * P, height, planes.per_image, job.planes / planes.per_image},
+                   {planes.strides.batch, planes.strides.row, 1, planes.strides.channel}});
+  };
+  Bounds bounds = Transposed ? bounds_of(job.source, job.height, job.width)
+                             : bounds_of(job.source, job.width, job.height);
+  if (job.exchange) bounds.include(bounds_of(job.destination, job.width, job.height));
   const Launch launch{job, bounds, static_cast<unsigned>(across), static_cast<unsigned>(down)};
   move_tiles<P, Transposed, Aligned><<<tiles, T::threads, 0, context.stream()>>>(launch);
   check_launch("flip");

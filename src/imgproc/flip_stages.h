@@ -19,8 +19,6 @@ enum class Move : std::uint8_t {
 
 struct Job {
   Move move;
-  ImageView source_view;
-  ImageView destination_view;
   InputPlanes source;
   OutputPlanes destination;
   std::int64_t width;  ///< Of the destination.

@@ -18,9 +18,7 @@ using integral_stages::term_of;
 
 constexpr int most_threads = 512;
 constexpr int most_warps = most_threads / warp_size;
-/// The first kernel gives each band two threads, so that together they read a whole sector.
-constexpr int strip_chunks = 2;
-constexpr int most_bands = most_threads / strip_chunks;
+constexpr int most_bands = 256;
 constexpr int least_band_height = 8;
 
 template <class Sum>
@@ -38,17 +36,21 @@ struct Bands {
   }
 };
 
-/// A block takes a narrow strip from top to bottom.
+/// How many chunks wide a strip can be, as registers allow.
 template <class T, class Sum>
-__global__ void __launch_bounds__(most_threads, sizeof(Sum) * Elements<T>::size <= 64 ? 2 : 1)
-    sum_columns(const __grid_constant__ Bands<Sum> bands, unsigned strips) {
+constexpr int widest_strip = sizeof(Sum) * Elements<T>::size <= 64 ? 4 : 2;
+
+/// A block takes a strip from top to bottom, with a thread for each of its chunks in each band.
+template <class T, class Sum>
+__global__ void __launch_bounds__(widest_strip<T, Sum>* most_bands)
+    sum_columns(const __grid_constant__ Bands<Sum> bands, unsigned strips, int strip_chunks) {
   constexpr int size = Elements<T>::size;
   constexpr int rows_in_flight = 3;
-  __shared__ Sum of_warps[most_warps][strip_chunks * size];
+  __shared__ Sum of_warps[warp_size][widest_strip<T, Sum> * size];
   const Job& job = bands.job;
   const unsigned plane = blockIdx.x / strips;
-  const int band = threadIdx.x / strip_chunks;
-  const int side = threadIdx.x % strip_chunks;
+  const int band = threadIdx.x >> (strip_chunks / 2);
+  const int side = threadIdx.x & (strip_chunks - 1);
   const std::int64_t first = (std::int64_t{blockIdx.x - plane * strips} * strip_chunks + side) * size;
   const int bytes =
       ::min(::max(job.width * job.channels - first, std::int64_t{0}), std::int64_t{size}) * sizeof(T);
@@ -64,7 +66,7 @@ __global__ void __launch_bounds__(most_threads, sizeof(Sum) * Elements<T>::size 
       Window windows[rows_in_flight];
       VG_UNROLL
       for (int r = 0; r < rows_in_flight; ++r) {
-        windows[r] = load_window(row + r * stride, 0, r < left ? bytes : 0, is_inside, bands.bounds);
+        windows[r] = load_window<true>(row + r * stride, r < left ? bytes : 0, is_inside, bands.bounds);
       }
       VG_UNROLL
       for (int r = 0; r < rows_in_flight; ++r) {
@@ -80,18 +82,25 @@ __global__ void __launch_bounds__(most_threads, sizeof(Sum) * Elements<T>::size 
   const int lane = threadIdx.x % warp_size;
   VG_UNROLL
   for (int i = 0; i < size; ++i) {
-    sums[i] = running_sum<strip_chunks>(sums[i]);
+    sums[i] = running_sum(sums[i], strip_chunks);
     if (lane >= warp_size - strip_chunks) of_warps[warp][side * size + i] = sums[i];
   }
   __syncthreads();
-  Sum earlier = 0;
-  for (int w = 0; w < warp; ++w) earlier += of_warps[w][lane % (strip_chunks * size)];
+  for (int column = threadIdx.x; column < strip_chunks * size; column += blockDim.x) {
+    Sum earlier = 0;
+#pragma unroll 8
+    for (int w = 0; w < blockDim.x / warp_size; ++w) {
+      const Sum own = of_warps[w][column];
+      of_warps[w][column] = earlier;
+      earlier += own;
+    }
+  }
+  __syncthreads();
   struct alignas(chunk_bytes) {
     Sum values[size];
   } result;
   VG_UNROLL
-  for (int i = 0; i < size; ++i)
-    result.values[i] = sums[i] + __shfl_sync(whole_warp, earlier, side * size + i);
+  for (int i = 0; i < size; ++i) result.values[i] = sums[i] + of_warps[warp][side * size + i];
   if (band < bands.count - 1)
     *reinterpret_cast<decltype(result)*>(bands.sums_above(plane, band + 1) + first) = result;
 }
@@ -137,20 +146,25 @@ VG_INLINE void store_row(const Sum (&values)[Values], Sum* staged, Sum* row, int
   __syncwarp();
   reinterpret_cast<Run*>(staged)[lane] = run;
   __syncwarp();
+  if (length < Values * warp_size) {
+#pragma unroll 1
+    for (int i = lane; i < length; i += warp_size) row[i] = staged[i];
+    return;
+  }
   // Lanes that would start before the row take its end instead.
   const int first = lane - static_cast<int>(reinterpret_cast<std::uintptr_t>(row) / sizeof(Sum) % warp_size);
-  const int wrapped = first < 0 ? first + Values * warp_size : first;
+  const int wrap = first < 0 ? Values * warp_size : 0;
+  staged += first;
+  row += first;
   VG_UNROLL
-  for (int i = 0; i < Values; ++i) run.values[i] = staged[i == 0 ? wrapped : first + i * warp_size];
+  for (int i = 0; i < Values; ++i) run.values[i] = staged[i == 0 ? wrap : i * warp_size];
   VG_UNROLL
-  for (int i = 0; i < Values; ++i) {
-    const int at = i == 0 ? wrapped : first + i * warp_size;
-    if (at < length) __stwb(row + at, run.values[i]);
-  }
+  for (int i = 0; i < Values; ++i) row[i == 0 ? wrap : i * warp_size] = run.values[i];
 }
 
-/// A block takes a band, in spans that are as wide as its threads reach.
-template <class T, class Sum, int Channels, bool Aligned = false>
+/// A block takes a band, in spans that are as wide as its threads reach. The usual job is `Plain`: its rows
+/// are aligned, and nothing is squared.
+template <class T, class Sum, int Channels, bool Plain = false>
 __global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 || (sizeof(T) == 4 && Channels == 1) ? 2 : 1)
     fill_bands(const __grid_constant__ Bands<Sum> bands) {
   constexpr int values = pixels_per_thread<Sum>(Channels) * Channels;
@@ -183,7 +197,7 @@ __global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 || (sizeof(T) =
 
     // The block's first threads also fetch what lies left of the span: the table's last entry so far.
     const bool fetches = threadIdx.x < rows_at_once * Channels;
-    Loaded<T, values, Aligned> pixels[rows_at_once];
+    Loaded<T, values, Plain> pixels[rows_at_once];
     Sum before_span = 0;
     const auto load = [&](int y) {
       VG_UNROLL
@@ -210,7 +224,7 @@ __global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 || (sizeof(T) =
       for (int r = 0; r < rows_at_once; ++r) {
         VG_UNROLL
         for (int i = 0; i < values; ++i) {
-          columns[i] += term_of<Sum>(pixels[r][i], job.squared);
+          columns[i] += term_of<Sum>(pixels[r][i], !Plain && job.squared);
           sums[r][i] = i < Channels ? columns[i] : sums[r][i - Channels] + columns[i];
         }
       }
@@ -245,7 +259,8 @@ __global__ void __launch_bounds__(most_threads, sizeof(Sum) == 4 || (sizeof(T) =
 template <class T, class Sum>
 auto filling_kernel(const Job& job) {
   constexpr int pixels = pixels_per_thread<Sum>(1);
-  if (job.channels == 1 && job.width % pixels == 0 && job.image.has_rows_aligned_to(pixels * sizeof(T))) {
+  if (job.channels == 1 && !job.squared && job.width % pixels == 0 &&
+      job.image.has_rows_aligned_to(pixels * sizeof(T))) {
     return fill_bands<T, Sum, 1, true>;
   }
   return std::array{fill_bands<T, Sum, 1>, fill_bands<T, Sum, 2>, fill_bands<T, Sum, 3>,
@@ -255,14 +270,19 @@ auto filling_kernel(const Job& job) {
 template <class T, class Sum>
 void launch_integral(Context& context, const Job& job) {
   const std::int64_t per_row = divide_up(job.width, pixels_per_thread<Sum>(job.channels));
-  const int threads = round_up(divide_up(per_row, divide_up(per_row, env("THR", most_threads))), warp_size);
+  const int threads = round_up(divide_up(per_row, divide_up(per_row, most_threads)), warp_size);
   // Enough bands to fill the GPU. Those of floats decide their rounding, so they depend only on the height.
   const std::int64_t to_fill = multiprocessor_count(context) * (2 * most_threads / threads) / job.planes;
   const std::int64_t wanted =
       std::is_integral_v<Sum> ? std::clamp<std::int64_t>(to_fill, 1, most_bands) : most_bands;
   const int height =
-      static_cast<int>(std::max<std::int64_t>(divide_up(job.height, wanted), env("LBH", least_band_height)));
+      static_cast<int>(std::max<std::int64_t>(divide_up(job.height, wanted), least_band_height));
   const int count = static_cast<int>(divide_up(job.height, height));
+  // Wide strips read faster, where there are still enough of them. The width also decides how floats round.
+  const std::int64_t chunks = job.planes * job.width * job.channels / Elements<T>::size;
+  const bool is_wide =
+      std::is_floating_point_v<T> || chunks >= env("WIDE", 3) * multiprocessor_count(context);
+  const int strip_chunks = is_wide ? widest_strip<T, Sum> : 2;
   const std::int64_t strips = divide_up(job.width * job.channels, strip_chunks * Elements<T>::size);
   const std::int64_t stride = strips * strip_chunks * Elements<T>::size;
   const Buffer above = context.allocate(job.planes * (count - 1) * stride * sizeof(Sum));
@@ -270,7 +290,7 @@ void launch_integral(Context& context, const Job& job) {
   if (count > 1) {
     sum_columns<T, Sum>
         <<<job.planes * strips, round_up((count - 1) * strip_chunks, warp_size), 0, context.stream()>>>(
-            bands, strips);
+            bands, strips, strip_chunks);
     check_launch("integral");
   }
   launch_early(context, "integral", filling_kernel<T, Sum>(job), job.planes * count, threads, bands);

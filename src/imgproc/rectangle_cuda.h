@@ -36,7 +36,7 @@ struct Sweeping {
 struct Column {
   VG_INLINE Column(const Sweeping& sweeping, const std::byte* source, const std::byte* anchor,
                    std::uint32_t row_bytes, int height, std::uint32_t task)
-      : sweep(sweeping.sweep), step(sweeping.stride * sweeping.sweep) {
+      : sweep(sweeping.sweep), step(sweeping.stride * sweeping.sweep >> 4) {
     const int worst_lead = sweeping.anchor_stride % chunk_bytes == 0 ? misalignment(anchor) : chunk_bytes - 1;
     const std::uint32_t columns = ::max(divide_up(row_bytes + worst_lead, chunk_bytes), 1U);
     const std::uint32_t row = task / columns;
@@ -52,39 +52,37 @@ struct Column {
     is_clear_of_edges = sweeping.bounds.holds_window(first) && sweeping.bounds.holds_window(last);
   }
 
-  VG_INLINE Window load(int row, const std::byte* address, const Bounds& bounds) const {
-    return load_window(address, from, row < bottom ? to : 0, is_clear_of_edges, bounds);
-  }
-
   /// Calls `use(chunk, row)`, with `Depth` loads in flight. `meanwhile` runs after the first have been sent.
   template <int Depth, class Meanwhile, class Use>
   VG_INLINE void for_each_chunk(const Bounds& bounds, const Meanwhile& meanwhile, const Use& use) const {
-    Window windows[Depth];
-    const std::byte* next = first;
+    Window windows[Depth] = {};
+    WindowReader reader(first, from, to);
+    const auto load_next = [&](Window& window, int row) {
+      if (row < bottom) reader.load(window, is_clear_of_edges, bounds);
+      reader.first += step;
+    };
     VG_UNROLL
-    for (int i = 0; i < Depth; ++i, next += step) windows[i] = load(top + i * sweep, next, bounds);
+    for (int i = 0; i < Depth; ++i) load_next(windows[i], top + i * sweep);
     meanwhile();
     for (int row = top; row < bottom;) {
       VG_UNROLL
-      for (int i = 0; i < Depth; ++i, row += sweep, next += step) {
+      for (int i = 0; i < Depth; ++i, row += sweep) {
         const Chunk chunk = windows[i].cut(misalignment(first));
-        windows[i] = load(row + Depth * sweep, next, bounds);
+        load_next(windows[i], row + Depth * sweep);
         if (i == 0 || row < bottom) use(chunk, row);
       }
     }
   }
 
-  /// Calls `use(value, is_inside)` for each element of a chunk.
-  template <class T, class Use>
-  VG_INLINE void for_each_element(const Chunk& chunk, const Use& use) const {
-    const unsigned inside = (1U << to) - (1U << from);
-    VG_UNROLL
-    for (int i = 0; i < Elements<T>::size; ++i)
-      use(Elements<T>::get(chunk, i), (inside >> (i * sizeof(T)) & 1) != 0);
+  /// Ones in the bytes that are in the rectangle.
+  VG_INLINE Chunk mask() const {
+    const auto below = [](int bytes) { return __funnelshift_lc(~0U, 0, 8 * ::max(bytes, 0)); };
+    const auto word = [&](int i) { return below(to - 4 * i) & ~below(from - 4 * i); };
+    return {word(0), word(1), word(2), word(3)};
   }
 
   int sweep;
-  std::int64_t step;
+  std::int64_t step;  ///< In chunks.
   int top;
   int bottom;
   /// The chunk starts `offset` bytes into its rows. Its bytes from `from` to below `to` are in the rectangle.
