@@ -9,7 +9,6 @@
 
 namespace vergence::gpu {
 
-inline int env(const char* n, int d) { return std::getenv(n) ? std::atoi(std::getenv(n)) : d; }
 using Chunk = uint4;
 inline constexpr int chunk_bytes = sizeof(Chunk);
 

@@ -20,7 +20,6 @@ namespace {
 using flip_stages::Job;
 using flip_stages::Move;
 
-inline int env(const char* n, int d) { return std::getenv(n) ? std::atoi(std::getenv(n)) : d; }
 using TileMover = void (*)(const Tile& tile);
 
 /// Less than this is not worth waking a thread for.
@@ -136,8 +135,7 @@ void transpose_in_memory(Context& context, const Job& job, TileMover transpose, 
   const int pixel = job.pixel_bytes;
   const int further = divide_up(line_bytes, pixel);
   const int rows_at_once = 16;
-  const Partition parts{job, round_up(env("TW", 512) / pixel, 16),
-                        round_up(env("TH", 1024) / std::max(pixel, 2), rows_at_once)};
+  const Partition parts{job, round_up(512 / pixel, 16), round_up(1024 / std::max(pixel, 2), rows_at_once)};
   // An odd number of lines spreads the rows over the cache's sets.
   const auto stride_for = [&](std::int64_t pixels) {
     return round_up(pixels * pixel, line_bytes) | line_bytes;

@@ -58,8 +58,9 @@ __global__ void __launch_bounds__(widest_strip<T, Sum>* most_bands)
   admit_next_kernel();
   Sum sums[size] = {};
   const auto add_rows = [&](bool squared) {
-    const std::int64_t stride = job.image.strides.row;
-    const std::byte* row = job.image.row(plane, band * bands.height) + first * sizeof(T);
+    // Upwards, so that the rows which the next kernel needs first are still in the cache.
+    const std::int64_t stride = -job.image.strides.row;
+    const std::byte* row = job.image.row(plane, (band + 1) * bands.height - 1) + first * sizeof(T);
     const bool is_inside =
         bands.bounds.holds_window(row) && bands.bounds.holds_window(row + (bands.height - 1) * stride);
     for (int left = bands.height; left > 0; left -= rows_in_flight, row += rows_in_flight * stride) {
@@ -280,8 +281,7 @@ void launch_integral(Context& context, const Job& job) {
   const int count = static_cast<int>(divide_up(job.height, height));
   // Wide strips read faster, where there are still enough of them. The width also decides how floats round.
   const std::int64_t chunks = job.planes * job.width * job.channels / Elements<T>::size;
-  const bool is_wide =
-      std::is_floating_point_v<T> || chunks >= env("WIDE", 3) * multiprocessor_count(context);
+  const bool is_wide = std::is_floating_point_v<T> || chunks >= 3 * multiprocessor_count(context);
   const int strip_chunks = is_wide ? widest_strip<T, Sum> : 2;
   const std::int64_t strips = divide_up(job.width * job.channels, strip_chunks * Elements<T>::size);
   const std::int64_t stride = strips * strip_chunks * Elements<T>::size;

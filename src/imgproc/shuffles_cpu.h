@@ -17,7 +17,6 @@
 VG_BEGIN_BACKEND;
 namespace vergence::VG_BACKEND {
 
-inline const bool PF = std::getenv("PF");
 /// The destination is `width` by `height` pixels.
 struct Tile {
   const std::byte* source;
@@ -174,14 +173,8 @@ VG_INLINE int transpose_blocks(Tile tile) {
     const int x = std::clamp(left, 0, tile.width - width);
     for (int top = 0; top < rows; top += height) {
       const int y = std::min(top, rows - height);
-      std::byte* destination = tile.destination + y * tile.destination_stride + x * P;
-      if (PF && !tile.is_padded && left + width < tile.width) {
-        VG_UNROLL
-        for (int i = 0; i < height; ++i)
-          __builtin_prefetch(destination + i * tile.destination_stride + 2 * width * P - 1, 1, 2);
-      }
-      transpose_block<P, V>(tile.source + x * tile.source_stride + y * P, tile.source_stride, destination,
-                            tile.destination_stride);
+      transpose_block<P, V>(tile.source + x * tile.source_stride + y * P, tile.source_stride,
+                            tile.destination + y * tile.destination_stride + x * P, tile.destination_stride);
     }
   }
   return rows;

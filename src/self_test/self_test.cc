@@ -7,7 +7,10 @@
 #include <random>
 
 #include "core/sizes.h"
+#include "vergence/clahe.h"
 #include "vergence/error.h"
+#include "vergence/flip.h"
+#include "vergence/integral.h"
 #include "vergence/mrf.h"
 #include "vergence/stereo.h"
 
@@ -38,6 +41,37 @@ void copy_with_columns_reversed(Context& context, Bytes& bytes) {
   reversed.data += (shape.width - 1) * reversed.strides.column;
   reversed.strides.column = -reversed.strides.column;
   append(context, clone(context, reversed), bytes);
+}
+
+/// Each pixel size and alignment takes its own kernels.
+void for_each_picture(Context& context, const std::function<void(ImageView)>& use) {
+  for (const std::int64_t width : {320, 203}) {
+    for (const std::int64_t channels : {1, 2, 3, 4}) {
+      const Shape shape{width, 80, channels};
+      use(clone(context, view_of(noise<std::uint8_t>(shape).data(), shape)));
+      use(clone(context, view_of(noise<std::uint16_t>(shape).data(), shape)));
+      use(clone(context, view_of(noise<float>(shape).data(), shape)));
+    }
+  }
+}
+
+void flip_and_turn(Context& context, Bytes& bytes) {
+  for_each_picture(context, [&](ImageView picture) {
+    append(context, flip(context, picture), bytes);
+    append(context, rotate90(context, picture), bytes);
+  });
+}
+
+/// The floats are whole, so their sums are exact in any order.
+void integrate(Context& context, Bytes& bytes) {
+  for_each_picture(context, [&](ImageView picture) { append(context, integral(context, picture), bytes); });
+}
+
+void equalise(Context& context, Bytes& bytes) {
+  for_each_picture(context, [&](ImageView picture) {
+    append(context, clahe(context, picture, {.tiles = {3, 2}}), bytes);
+    append(context, clahe(context, picture, {.range = AutoRange{}}), bytes);
+  });
 }
 
 /// The upper and the lower half of the pair lie at different depths. Each range takes its own kernels.
@@ -97,6 +131,9 @@ std::vector<SelfTestResult> self_test(Context& context) {
   };
   return {
       compare(context, "copy", copy_with_columns_reversed),
+      compare(context, "flip and rotate90", flip_and_turn),
+      compare(context, "integral", integrate),
+      compare(context, "clahe", equalise),
       compare(context, "solve_mrf, tree-reweighted", mrf_with(MrfSchedule::tree_reweighted)),
       compare(context, "solve_mrf, multiscale", mrf_with(MrfSchedule::multiscale)),
       compare(context, "stereo, fast", stereo_with(StereoPreset::fast)),

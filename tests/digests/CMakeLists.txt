@@ -1,2 +1,1 @@
-vergence_add_executable(print_digests SOURCES print_digests.cc ../mrf/problems.cc)
-target_include_directories(print_digests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+vergence_add_executable(print_digests SOURCES print_digests.cc ../mrf/problems.cc LIBRARIES vergence_test_support)

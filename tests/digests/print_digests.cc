@@ -5,8 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "imgproc/pictures.h"
 #include "mrf/problems.h"
 #include "stereo/results.h"
+#include "vergence/clahe.h"
+#include "vergence/integral.h"
 
 namespace vergence::test {
 namespace {
@@ -19,6 +22,16 @@ std::uint64_t digest(const std::vector<T>& values) {
     hash = (hash ^ static_cast<std::uint64_t>(byte)) * 0x100000001B3;
   }
   return hash;
+}
+
+void print_image_operations(Context& context, ElementType type, std::int64_t channels) {
+  std::mt19937 random(channels);
+  const Picture picture = noise(type, {203, 61, channels}, random);
+  const auto digest_of = [&](const AnyImage& result) { return digest(Picture(context, result).bytes); };
+  fmt::print("clahe and integral, {} x {}: {:x} {:x} {:x}\n", to_string(type), channels,
+             digest_of(clahe(context, picture.view())),
+             digest_of(clahe(context, picture.view(), {.range = AutoRange{}, .bins = 1000})),
+             digest_of(integral(context, picture.view(), {.squared = true})));
 }
 
 void print_stereo(Context& context, const StereoScene& scene, StereoOptions options) {
@@ -44,6 +57,10 @@ void print_mrf(Context& context, const MrfProblem& problem) {
 int main() {
   using namespace vergence::test;
   vergence::Context context;
+  using enum vergence::ElementType;
+  for (const auto type : {u8, u16, f32}) {
+    for (const int channels : {1, 3}) print_image_operations(context, type, channels);
+  }
   print_stereo(context, street({321, 97, 3}, 48), {});
   print_stereo(context, street({131, 53}, 20), {.max_disparity = 21, .min_disparity = -5});
   print_stereo(context, street({513, 19, 4}, 170), {.max_disparity = 257});
