@@ -12,7 +12,6 @@
 #include "imgproc/integral_stages.h"
 #include "imgproc/prefetch.h"
 #include "imgproc/running_sums_cpu.h"
-#include "imgproc/stores_cpu.h"
 
 VG_BEGIN_BACKEND;
 namespace vergence::VG_BACKEND {
@@ -46,11 +45,9 @@ struct Integrator {
   const Job& job;
   std::int64_t length = job.width * job.channels;
   std::int64_t bands = 1;
-  bool streams = false;
   Sum* above = nullptr;
 
-  /// It leaves room for the zeros before the next row.
-  std::int64_t stride() const { return round_up(length + job.channels, 16); }
+  std::int64_t stride() const { return round_up(length, 16); }
   std::int64_t top_of(std::int64_t band) const { return job.height * band / bands; }
   Sum* sums_above(std::int64_t plane, std::int64_t band) const {
     return above + (plane * (bands - 1) + band - 1) * stride();
@@ -89,17 +86,39 @@ struct Integrator {
     std::copy_n(table_rows, Rows, sums.begin());
     std::array<std::array<Sum, Channels>, Rows> running{};
     const bool squared = job.squared;
-    for (std::int64_t i = 0, all = length; i < all; i += Channels) {
+    const std::int64_t next_values = Rows * job.image.strides.row;
+    const std::int64_t next_sums = Rows * job.table.strides.row;
+    // Adds the columns' sums that `column(r, k)` gives, for `count` values from `i` on.
+    const auto add_across = [&](std::int64_t i, int count, const auto& column) VG_LAMBDA {
       VG_UNROLL
-      for (int c = 0; c < Channels; ++c) {
-        Sum column = columns[i + c];
+      for (int k = 0; k < count; ++k) {
+        VG_UNROLL
+        for (int r = 0; r < Rows; ++r) sums[r][i + k] = running[r][k % Channels] += column(r, k);
+      }
+    };
+    constexpr int lanes = Lanes<Sum>::size;
+    constexpr int run = Channels == 3 ? 24 : 16;
+    const std::int64_t all = length;
+    std::int64_t i = 0;
+    for (; i + run <= all; i += run) {
+      alignas(line_bytes) std::array<std::array<Sum, run>, Rows> down;
+      VG_UNROLL
+      for (int k = 0; k < run; k += lanes) {
+        Lanes<Sum> column = Lanes<Sum>::load(columns + i + k);
         VG_UNROLL
         for (int r = 0; r < Rows; ++r) {
-          column += term_of<Sum>(values[r][i + c], squared);
-          sums[r][i + c] = running[r][c] += column;
+          prefetch_at(values[r] + i + k, next_values);
+          prefetch_at(sums[r] + i + k, next_sums);
+          (column = column + load_terms<Sum>(values[r] + i + k, squared)).store(&down[r][k]);
         }
-        columns[i + c] = column;
+        column.store(columns + i + k);
       }
+      add_across(i, run, [&](int r, int k) VG_LAMBDA { return down[r][k]; });
+    }
+    for (; i < all; i += Channels) {
+      add_across(i, Channels, [&](int r, int k) VG_LAMBDA {
+        return columns[i + k] += term_of<Sum>(values[r][i + k], squared);
+      });
     }
   }
 
@@ -111,6 +130,8 @@ struct Integrator {
     running.restart();
     std::int64_t i = 0;
     for (; i < in_vectors; i += Lanes<Sum>::size) {
+      prefetch_at(values + i, bytes_ahead);
+      prefetch_at(sums + i, 4 * bytes_ahead);
       const Lanes<Sum> column = Lanes<Sum>::load(columns + i) + load_terms<Sum>(values + i, squared);
       column.store(columns + i);
       running.add(column).store(sums + i);
@@ -122,46 +143,41 @@ struct Integrator {
   }
 
   template <int Rows>
-  VG_INLINE void fill_rows(std::int64_t plane, std::int64_t y, Sum* scratch,
+  VG_INLINE void fill_rows(std::int64_t plane, std::int64_t y, Sum* columns,
                            RunningSums<Sum>& running) const {
     const int channels = job.channels;
     std::array<const T*, Rows> values;
     std::array<Sum*, Rows> sums;
     for (int r = 0; r < Rows; ++r) {
       values[r] = row(plane, y + r);
-      sums[r] = streams ? scratch + (r + 1) * stride() : table_row(plane, y + r + 1) + channels;
+      sums[r] = table_row(plane, y + r + 1) + channels;
       for (int c = 1; c <= channels; ++c) sums[r][-c] = 0;
     }
     if constexpr (std::is_integral_v<T>) {
-      fill_in_vectors(values[0], scratch, sums[0], running);
+      fill_in_vectors(values[0], columns, sums[0], running);
     } else {
-      if (channels == 1) fill_in_order<1, Rows>(values.data(), scratch, sums.data());
-      if (channels == 2) fill_in_order<2, Rows>(values.data(), scratch, sums.data());
-      if (channels == 3) fill_in_order<3, Rows>(values.data(), scratch, sums.data());
-      if (channels == 4) fill_in_order<4, Rows>(values.data(), scratch, sums.data());
-    }
-    for (int r = 0; r < Rows && streams; ++r) {
-      stream_row(sums[r] - channels, table_row(plane, y + r + 1), (length + channels) * sizeof(Sum));
+      if (channels == 1) fill_in_order<1, Rows>(values.data(), columns, sums.data());
+      if (channels == 2) fill_in_order<2, Rows>(values.data(), columns, sums.data());
+      if (channels == 3) fill_in_order<3, Rows>(values.data(), columns, sums.data());
+      if (channels == 4) fill_in_order<4, Rows>(values.data(), columns, sums.data());
     }
   }
 
-  /// `scratch` holds the column sums, and then the rows that are to be streamed.
-  void fill_band(const Context& context, std::int64_t plane, std::int64_t band, Sum* scratch) const {
+  void fill_band(const Context& context, std::int64_t plane, std::int64_t band, Sum* columns) const {
     if (band == 0) {
       std::fill_n(table_row(plane, 0), length + job.channels, 0);
-      std::fill_n(scratch, length, 0);
+      std::fill_n(columns, length, 0);
     } else {
-      std::copy_n(sums_above(plane, band), length, scratch);
+      std::copy_n(sums_above(plane, band), length, columns);
     }
     RunningSums<Sum> running(job.channels);
     const std::int64_t bottom = top_of(band + 1);
     std::int64_t y = top_of(band);
     for (; y + rows_at_once <= bottom; y += rows_at_once) {
       if (y % 256 < rows_at_once) stop_if_asked(context);
-      fill_rows<rows_at_once>(plane, y, scratch, running);
+      fill_rows<rows_at_once>(plane, y, columns, running);
     }
-    for (; rows_at_once > 1 && y < bottom; ++y) fill_rows<1>(plane, y, scratch, running);
-    hwy::FlushStream();
+    for (; rows_at_once > 1 && y < bottom; ++y) fill_rows<1>(plane, y, columns, running);
   }
 
   void run(Context& context) {
@@ -169,8 +185,6 @@ struct Integrator {
     const int workers = workers_for(context, values, values_per_task);
     bands = std::clamp<std::int64_t>(job.height / least_band_height, 1,
                                      divide_up<std::int64_t>(workers, job.planes));
-    streams = values * std::int64_t{sizeof(Sum)} >= least_streamed_bytes && length >= 256 &&
-              job.height >= least_band_height;
     const Buffer column_sums = context.allocate(job.planes * (bands - 1) * stride() * sizeof(Sum));
     above = static_cast<Sum*>(column_sums.data());
     if (bands > 1) {
@@ -181,8 +195,7 @@ struct Integrator {
         sum_columns(context, i / bands, left_of(i % bands), left_of(i % bands + 1));
       });
     }
-    for_each_task(context, job.planes * bands, workers,
-                  (streams ? 1 + rows_at_once : 1) * stride() * sizeof(Sum),
+    for_each_task(context, job.planes * bands, workers, stride() * sizeof(Sum),
                   [&](std::int64_t i, void* scratch) {
                     fill_band(context, i / bands, i % bands, static_cast<Sum*>(scratch));
                   });

@@ -26,6 +26,9 @@ struct Tile {
   int width;
   int height;
   bool is_padded = false;  ///< The source's rows may be read past their ends.
+  int rows_ahead = 0;  ///< While a row is copied or mirrored, the source's this many further on is asked for.
+
+  std::int64_t ahead() const { return rows_ahead * source_stride; }
 };
 
 /// Larger pixels move as quickly one at a time.
@@ -84,10 +87,11 @@ struct Orders {
 
 /// Mirrors the end of `source` into the start of `destination`, and returns how many of the bytes it did.
 template <int P, int V>
-VG_INLINE int mirror_vectors(const std::byte* source, std::byte* destination, int bytes) {
+VG_INLINE int mirror_vectors(const std::byte* source, std::byte* destination, int bytes, std::int64_t ahead) {
   using Order = Orders<P, V>;
   constexpr int step = V / 16 * filled<P>;
   const auto mirror_at = [&](std::ptrdiff_t i) VG_LAMBDA {
+    prefetch_at(source, ahead + i);
     auto pixels = LoadU(ByteTag<V>(), reinterpret_cast<const std::uint8_t*>(source + bytes - V - i));
     pixels = permute_blocks<V, Order::pixels_reversed>(permute_words<V, Order::blocks_reversed>(pixels));
     if constexpr (step < V) pixels = permute_words<V, Order::gaps_closed>(pixels);
@@ -183,7 +187,7 @@ VG_INLINE int transpose_blocks(Tile tile) {
 #else
 
 template <int P, int V>
-int mirror_vectors(const std::byte* source, std::byte* destination, int bytes);
+int mirror_vectors(const std::byte* source, std::byte* destination, int bytes, std::int64_t ahead);
 template <int P, int V>
 int transpose_blocks(Tile tile);
 
@@ -198,10 +202,13 @@ void mirror_tile(const Tile& whole) {
     const int bytes = tile.width * P;
     int done = 0;
     if constexpr (is_shuffled<P>) {
-      done = mirror_vectors<P, vector_bytes>(source, destination, bytes);
-      done += mirror_vectors<P, 16>(source, destination + done, bytes - done);
+      done = mirror_vectors<P, vector_bytes>(source, destination, bytes, tile.ahead());
+      done += mirror_vectors<P, 16>(source, destination + done, bytes - done, tile.ahead());
     }
-    for (; done < bytes; done += P) std::memcpy(destination + done, source + bytes - P - done, P);
+    for (; done < bytes; done += P) {
+      if constexpr (!is_shuffled<P>) prefetch_at(source, tile.ahead() + done);
+      std::memcpy(destination + done, source + bytes - P - done, P);
+    }
   }
 }
 

@@ -91,6 +91,33 @@ TEST_P(Flip, SharesLongRowsAndLargeImagesOut) {
   }
 }
 
+// Each batch is large enough for a CPU to write it past the cache, and its two images alone are not.
+TEST_P(Flip, GivesALargeBatchTheBytesOfSingleCalls) {
+  std::mt19937 random(4);
+  for (const auto& [type, shape] : {std::pair{u8, Shape{4099, 1475, 1, 2}},
+                                    {u8, {331, 6091, 3, 2}},
+                                    {u16, {1024, 2951, 1, 2}},
+                                    {f32, {1301, 387, 3, 2}}}) {
+    const Picture picture = noise(type, shape, random);
+    for (const int operation : {horizontal, vertical, transposed, left}) {
+      Picture expected(type,
+                       operation < transposed ? shape : Shape{shape.height, shape.width, shape.channels, 2});
+      for (const int index : {0, 1}) {
+        const auto one_of = [&](auto batch) {
+          batch.data += index * batch.strides.batch;
+          batch.shape.batch = 1;
+          return batch;
+        };
+        run(context(), operation, one_of(picture.view()), one_of(expected.view()));
+      }
+      const Layout to = random_rows(random, type, expected.shape, false);
+      const Placed out(context(), to);
+      run(context(), operation, picture.view(), out.view());
+      EXPECT_TRUE(out.holds_only(expected)) << "operation " << operation << " to " << describe(to);
+    }
+  }
+}
+
 TEST_P(Flip, ReturnsANewImage) {
   std::mt19937 random(2);
   const Picture picture = noise(u16, {37, 21, 3, 2}, random);
