@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "common_options.h"
+#include "io/formats.h"
 #include "vergence/output_files.h"
 
 namespace vergence::cli {
@@ -47,6 +48,11 @@ FilePairs pair_files(const std::vector<std::string>& inputs, const fs::path& out
   if (!files.output_is_named && fs::exists(status) && !fs::is_directory(status)) {
     throw WrongCall(
         fmt::format("-o is the file '{}', but with several inputs must be a folder", output.string()));
+  }
+  if (!files.output_is_named && !fs::exists(status) && io::has_image_extension(output)) {
+    throw WrongCall(fmt::format(
+        "-o is the image name '{}', but with several inputs must be a folder; end it in '/' to make one",
+        output.string()));
   }
   std::unordered_map<std::string, const fs::path*> input_by_output;
   for (const fs::path& input : files.inputs) {

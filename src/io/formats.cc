@@ -111,6 +111,13 @@ std::string lower_case_extension(const fs::path& path) {
   return extension;
 }
 
+bool has_image_extension(const fs::path& path) {
+  return std::ranges::any_of(capacities(),
+                             [extension = lower_case_extension(path)](const Capacity& capacity) {
+                               return std::ranges::count(capacity.extensions, extension) != 0;
+                             });
+}
+
 Format input_format(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);

@@ -15,6 +15,8 @@ std::string_view format_name(Format format);
 
 std::string lower_case_extension(const std::filesystem::path& path);
 
+bool has_image_extension(const std::filesystem::path& path);
+
 /// The format that a file's first bytes announce. Throws if there is no such file or format.
 Format input_format(const std::filesystem::path& path);
 

@@ -82,6 +82,14 @@ TEST_F(ImageCommands, WrongCallsNameTheFlag) {
   expect_failure({"transpose", "a.png", "c.png", "-o", "b.tif"}, 2, {"must be a folder"});
 }
 
+TEST_F(ImageCommands, AnImageNameIsNoFolderUnlessItIsMeantAsOne) {
+  expect_failure({"clahe", "a.png", "b.tif", "-o", "result.PNG"}, 2, {"'result.PNG'", "must be a folder"});
+  EXPECT_FALSE(fs::exists(folder / "result.PNG"));
+  for (const char* output : {"result.png/", "result.png", "v1.2"}) {
+    succeed({"transpose", "a.png", "b.tif", "-o", output, "--overwrite"});
+  }
+}
+
 TEST_F(ImageCommands, ClashingNamesAreRefusedBeforeAnyWork) {
   fs::create_directory(folder / "sub");
   fs::copy_file(folder / "a.png", folder / "sub/a.png");
