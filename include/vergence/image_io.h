@@ -30,6 +30,8 @@ struct Metadata {
   std::string xmp{};
   std::string iptc{};
   std::string png_chunks{};  ///< Those for text, gamma and colour space, whole.
+  /// The TIFF tags of channels that are not plain grey, RGB or alpha, stored as `exif` is.
+  std::string tiff_channels{};
   std::vector<std::string> jpeg_comments{};
   std::optional<Resolution> resolution{};
   std::optional<int> pnm_max_value{};  ///< White, if it is not the type's greatest value.

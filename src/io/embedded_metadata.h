@@ -16,8 +16,11 @@ struct Embedded {
   Metadata metadata;
   bool has_icc_profile = false;
   std::uint64_t frames = 1;
-  std::uint64_t untyped_images =
-      0;  ///< Attached to a JPEG file, as gain maps are, and some programs' frames.
+  /// Attached to a JPEG file, as gain maps are, and some programs' frames.
+  std::uint64_t untyped_images = 0;
+  std::uint64_t stacked_pages = 1;                 ///< That lie behind a TIFF file's one directory.
+  std::string wide_type{};                         ///< Such as "f64", if a TIFF file's samples have 64 bits.
+  std::optional<std::int64_t> premultiplied_by{};  ///< A TIFF file's channel of associated alpha.
 };
 
 // These never fail: damaged metadata is named in `dropped`, and a damaged image is the decoder's to report.
@@ -29,6 +32,9 @@ inline Embedded scan_metadata(ByteSource file, Format format) {
   if (format == Format::jpeg) return scan_jpeg(file);
   return format == Format::png ? scan_png(file) : scan_tiff(file);
 }
+
+/// A copy of a TIFF file in which associated alpha is marked as plain alpha.
+std::string with_plain_alpha(ByteSource file);
 
 // Each copies a file that libvips encoded to `stream`, and takes out of `metadata` what it puts into the
 // file.

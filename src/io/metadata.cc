@@ -16,7 +16,7 @@ void edit_exif(Metadata& metadata, const Edit& edit) {
   TiffTags tags = read_tiff_tags(metadata.exif);
   edit(tags);
   if (tags.damaged) note_dropped(metadata, "damaged EXIF tags");
-  if (tags.has_next_page) note_dropped(metadata, "the EXIF thumbnail");
+  if (tags.next_page != 0) note_dropped(metadata, "the EXIF thumbnail");
   metadata.exif = encode_exif(std::move(tags));
 }
 
@@ -47,6 +47,18 @@ void drop_geotiff(Metadata& metadata) {
   if (!std::exchange(metadata.geotiff, {}).empty()) note_dropped(metadata, "the geographic tags (GeoTIFF)");
 }
 
+void drop_display_range(Metadata& metadata) {
+  std::string text = read_tiff_tags(metadata.exif).main[Tag::description].bytes;
+  if (!text.starts_with("ImageJ=")) return;
+  for (const char* key : {"\nmin=", "\nmax="}) {
+    const std::size_t begin = text.find(key);
+    if (begin == std::string::npos) continue;
+    text.erase(begin, text.find_first_of(std::string_view("\n\0", 2), begin + 1) - begin);
+    note_dropped(metadata, "ImageJ's display range");
+  }
+  edit_exif(metadata, [&](TiffTags& tags) { tags.main[Tag::description].bytes = text; });
+}
+
 /// libvips reports 72 pixels per inch, or one per millimetre, for a file that states none.
 bool is_stated(const Resolution& resolution) {
   const auto is = [&](double value) {
@@ -72,8 +84,8 @@ void drop_stale_parts(Metadata& metadata) {
 
 Metadata upright_metadata(Metadata metadata, int orientation) {
   edit_exif(metadata, [](TiffTags& tags) { replace_field(tags.main, Tag::orientation, FieldType::u16, 1); });
-  set_xmp_value(metadata.xmp, "tiff:Orientation", "1");
   if (orientation == 1) return metadata;
+  set_xmp_value(metadata.xmp, "tiff:Orientation", "1");
   return metadata_after(orientation >= 5 ? PixelChange::transposed : PixelChange::mirrored,
                         std::move(metadata));
 }
@@ -99,6 +111,11 @@ std::vector<std::string> losses(Metadata unwritten) {
   note_if(!unwritten.xmp.empty(), "the XMP data");
   note_if(!unwritten.iptc.empty(), "the IPTC data");
   note_if(!unwritten.png_chunks.empty(), "the PNG text and colour chunks");
+  Directory channels = read_tiff_tags(unwritten.tiff_channels).main;
+  note_if(channels.contains(Tag::extra_samples),
+          "the TIFF's band labels (extra bands now pass for colour or alpha)");
+  note_if(!channels.empty() && integer_of(channels[Tag::photometric]) == 0,
+          "the TIFF's white-is-zero tag (the picture now shows as a negative)");
   note_if(!unwritten.jpeg_comments.empty(), "the JPEG comment");
   note_if(unwritten.resolution && is_stated(*unwritten.resolution), "the resolution");
   if (unwritten.pnm_max_value) {
@@ -112,6 +129,7 @@ std::vector<std::string> losses(Metadata unwritten) {
 Metadata metadata_after(PixelChange change, Metadata metadata) {
   if (change == PixelChange::values) {
     metadata.pnm_max_value.reset();
+    io::drop_display_range(metadata);
   } else {
     io::drop_geotiff(metadata);
   }

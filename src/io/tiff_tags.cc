@@ -45,7 +45,8 @@ class TagReader {
   TagReader(ByteSource& source, TiffTags& tags)
       : source_(source), tags_(tags), widths_(tags.big_tiff), bytes_allowed_(2 * source.size()) {}
 
-  Directory read_directory(std::uint64_t offset, const std::function<bool(Tag)>& wanted, bool& has_next) {
+  Directory read_directory(std::uint64_t offset, const std::function<bool(Tag)>& wanted,
+                           std::uint64_t& next) {
     constexpr std::uint64_t most_entries = 65535;
     const std::uint64_t count =
         std::min(integer(source_.read(offset, widths_.entry_count), 0, widths_.entry_count), most_entries);
@@ -55,7 +56,7 @@ class TagReader {
       tags_.damaged = true;
       return {};
     }
-    has_next = integer(entries, size, widths_.offset) != 0;
+    next = integer(entries, size, widths_.offset);
     Directory directory;
     for (std::size_t start = 0; start < size; start += widths_.entry()) {
       const std::string_view entry = std::string_view(entries).substr(start, widths_.entry());
@@ -74,9 +75,9 @@ class TagReader {
   /// Takes `pointer` out of `parent`, and reads the directory that it leads to.
   Directory follow(Directory& parent, Tag pointer) {
     const auto node = parent.extract(pointer);
-    bool has_next = false;
+    std::uint64_t next = 0;
     if (node.empty() || integer_of(node.mapped()) == 0) return {};
-    return read_directory(integer_of(node.mapped()), {}, has_next);
+    return read_directory(integer_of(node.mapped()), {}, next);
   }
 
  private:
@@ -196,7 +197,7 @@ TiffTags read_tiff_tags(ByteSource& source, const std::function<bool(Tag)>& want
 
   TagReader reader(source, tags);
   const std::size_t width = Widths(tags.big_tiff).offset;
-  tags.main = reader.read_directory(integer_at(header, width, width, tags.order), wanted, tags.has_next_page);
+  tags.main = reader.read_directory(integer_at(header, width, width, tags.order), wanted, tags.next_page);
   tags.exif = reader.follow(tags.main, Tag::exif_directory);
   tags.gps = reader.follow(tags.main, Tag::gps_directory);
   tags.interop = reader.follow(tags.exif, Tag::interop_directory);
@@ -206,6 +207,18 @@ TiffTags read_tiff_tags(ByteSource& source, const std::function<bool(Tag)>& want
 TiffTags read_tiff_tags(std::string_view bytes) {
   ByteSource source = ByteSource::of_memory(bytes);
   return read_tiff_tags(source);
+}
+
+int count_overviews(ByteSource& source, int directories) {
+  const auto wanted = [](Tag tag) { return tag == Tag::subfile_type; };
+  TiffTags tags = read_tiff_tags(source, wanted);
+  TagReader reader(source, tags);
+  int overviews = 0;
+  for (int index = 1; index < directories && tags.next_page != 0; ++index) {
+    Directory directory = reader.read_directory(tags.next_page, wanted, tags.next_page);
+    if ((integer_of(directory[Tag::subfile_type]) & 1) != 0) ++overviews;
+  }
+  return overviews;
 }
 
 EncodedTags encode_tiff_tags(const TiffTags& tags, std::uint64_t start) {

@@ -13,13 +13,20 @@ namespace vergence::io {
 
 /// The tags that the code names. Any other number is a tag too.
 enum class Tag : std::uint16_t {
+  subfile_type = 254,
   image_width = 256,
   image_height = 257,
+  bits_per_sample = 258,
+  compression = 259,
+  photometric = 262,
   description = 270,
   orientation = 274,
+  samples_per_pixel = 277,
   x_resolution = 282,
   y_resolution = 283,
   resolution_unit = 296,
+  extra_samples = 338,
+  sample_format = 339,
   xmp = 700,
   iptc = 33723,
   exif_directory = 34665,
@@ -56,13 +63,16 @@ struct TiffTags {
   Directory exif{};
   Directory gps{};
   Directory interop{};
-  bool has_next_page = false;  ///< In EXIF data that is the thumbnail.
-  bool damaged = false;        ///< Something could not be read, and is missing here.
+  std::uint64_t next_page = 0;  ///< Its offset, or 0. In EXIF data that is the thumbnail.
+  bool damaged = false;         ///< Something could not be read, and is missing here.
 };
 
 /// Reads what it can. Fields of the main directory that are not `wanted` come without their bytes.
 TiffTags read_tiff_tags(ByteSource& source, const std::function<bool(Tag)>& wanted = {});
 TiffTags read_tiff_tags(std::string_view bytes);
+
+/// How many of a file's `directories`, after the first, are marked as copies at a lower resolution.
+int count_overviews(ByteSource& source, int directories);
 
 struct EncodedTags {
   std::string header;  ///< The start of the file.

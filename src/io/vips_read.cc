@@ -45,9 +45,12 @@ void transform_image(VipsPointer<VipsImage>& image, Operation operation, Argumen
 }
 
 /// The file's header, with pixels that are decoded on demand; null on failure. Naming the loader keeps
-/// files from all others, and a source keeps "[...]" in a name from being read as options.
-VipsPointer<VipsImage> load(const fs::path& path, Format format, VipsFailOn fail_on) {
-  const VipsPointer<VipsSource> source(vips_source_new_from_file(path.c_str()));
+/// files from all others, and a source keeps "[...]" in a name from being read as options. A `copy` is read
+/// in place of the file.
+VipsPointer<VipsImage> load(const fs::path& path, Format format, VipsFailOn fail_on,
+                            std::string_view copy = {}) {
+  const VipsPointer<VipsSource> source(copy.empty() ? vips_source_new_from_file(path.c_str())
+                                                    : vips_source_new_from_memory(copy.data(), copy.size()));
   auto loader = vips_tiffload_source;
   if (format == Format::jpeg) loader = vips_jpegload_source;
   if (format == Format::png) loader = vips_pngload_source;
@@ -108,10 +111,11 @@ void check_claimed_size(const fs::path& path, Format format, const Shape& shape)
                                      to_string(shape), bytes));
 }
 
-void decode(const Context& context, const fs::path& path, Format format, MutableImageView pixels) {
+void decode(const Context& context, const fs::path& path, Format format, MutableImageView pixels,
+            std::string_view copy = {}) {
   const auto failure_at = [&](VipsFailOn fail_on) {
     return vips_failure([&] {
-      const VipsPointer<VipsImage> image = load(path, format, fail_on);
+      const VipsPointer<VipsImage> image = load(path, format, fail_on, copy);
       if (!image) return false;
       const ImageInfo info = describe(path, *image);
       if (info.type != pixels.type || info.shape != pixels.shape) {
@@ -123,6 +127,31 @@ void decode(const Context& context, const fs::path& path, Format format, Mutable
   std::optional<std::string> failure = failure_at(VIPS_FAIL_ON_WARNING);
   if (failure && is_harmless_jpeg_warning(*failure)) failure = failure_at(VIPS_FAIL_ON_ERROR);
   if (failure) throw damaged(path, format, *failure);
+}
+
+/// libvips takes 255 for an opaque float, and blackens what is nearly clear, so it must not see the tag.
+void decode_premultiplied_floats(const Context& context, const fs::path& path, std::int64_t alpha,
+                                 MutableImageView pixels) {
+  decode(context, path, Format::tiff, pixels, with_plain_alpha(ByteSource::of_file(path)));
+  for (std::int64_t y = 0; y < pixels.shape.height; ++y) {
+    auto* pixel = reinterpret_cast<float*>(pixels.data + y * pixels.strides.row);
+    for (std::int64_t x = 0; x < pixels.shape.width; ++x, pixel += pixels.shape.channels) {
+      if (pixel[alpha] == 0) continue;
+      for (std::int64_t colour = 0; colour < alpha; ++colour) pixel[colour] /= pixel[alpha];
+    }
+  }
+}
+
+/// Overviews are not pages.
+void check_one_page(const fs::path& path, VipsImage* image, Embedded& embedded) {
+  int pages = vips_integer(image, VIPS_META_N_PAGES, 1);
+  if (pages > 1) {
+    ByteSource file = ByteSource::of_file(path);
+    pages -= count_overviews(file, pages);
+    note_dropped(embedded.metadata, "the overviews (copies at lower resolutions)");
+  }
+  if (pages > 1) throw several_pages(path, pages);
+  if (embedded.stacked_pages > 1) throw several_pages(path, embedded.stacked_pages);
 }
 
 void add_profile_and_resolution(VipsImage* image, Embedded& embedded) {
@@ -150,6 +179,11 @@ int orientation_of(VipsImage* image, Format format, const Metadata& metadata) {
 }  // namespace
 
 Decoder open_with_vips(const fs::path& path, Format format) {
+  Embedded embedded = scan_metadata(ByteSource::of_file(path), format);
+  if (!embedded.wide_type.empty()) {
+    throw read_error(path, fmt::format("its samples are {}, but a TIFF file's must have at most 32 bits",
+                                       embedded.wide_type));
+  }
   VipsPointer<VipsImage> image;
   const auto failure = vips_failure([&] {
     image = load(path, format, VIPS_FAIL_ON_ERROR);
@@ -157,16 +191,21 @@ Decoder open_with_vips(const fs::path& path, Format format) {
   });
   if (failure) throw damaged(path, format, *failure);
 
-  const int pages = vips_integer(image.get(), VIPS_META_N_PAGES, 1);
-  if (pages > 1) throw several_pages(path, pages);
+  check_one_page(path, image.get(), embedded);
   const ImageInfo stored = describe(path, *image);
   check_claimed_size(path, format, stored.shape);
-  Embedded embedded = scan_metadata(ByteSource::of_file(path), format);
+  std::optional<std::int64_t> alpha = embedded.premultiplied_by;
+  if (stored.type == ElementType::u8 || stored.type == ElementType::u16)
+    alpha.reset();  // libvips divides these.
+  if (alpha && (stored.type != ElementType::f32 || *alpha >= stored.shape.channels)) {
+    throw read_error(path, "its alpha is premultiplied, which is read only for u8, u16 and f32 samples");
+  }
   add_profile_and_resolution(image.get(), embedded);
   if (lower_case_extension(path) == ".mpo") embedded.frames += embedded.untyped_images;
   const int orientation = orientation_of(image.get(), format, embedded.metadata);
   return {stored, orientation, embedded.frames, std::move(embedded.metadata),
-          [path, format](const Context& context, MutableImageView pixels) {
+          [path, format, alpha](const Context& context, MutableImageView pixels) {
+            if (alpha) return decode_premultiplied_floats(context, path, *alpha, pixels);
             decode(context, path, format, pixels);
           }};
 }

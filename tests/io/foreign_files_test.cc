@@ -110,6 +110,46 @@ TEST_F(ForeignFiles, SeveralPagesAreRefusedWithTheirCount) {
   expect_unreadable(make_file("a.tif", tiff({{width, 2}, {height, 1}}, "\1\2", 3)), "it has 3 pages");
 }
 
+TEST_F(ForeignFiles, StacksBehindOneDirectoryAreRefusedWithTheirCount) {
+  for (const char* text :
+       {"ImageJ=1.11a\nimages=5\nslices=5\n", R"({"shape": [5, 1, 400], "truncated": true})",
+        R"({"shape":[5,1,400],"truncated":true})"}) {
+    expect_unreadable(make_file("stack", described_tiff(400, std::string(2000, 'p'), text)),
+                      "it has 5 pages");
+    EXPECT_EQ(read(described_tiff(400, std::string(400, 'p'), text)).size(), 400U) << "a page taken out";
+  }
+}
+
+TEST_F(ForeignFiles, OverviewsAreNotPages) {
+  const std::string pyramid = tiff({{width, 2}, {height, 1}, {subfile_type, 1}}, "\1\2", 3);
+  EXPECT_THAT(read(pyramid), ElementsAre(1, 2));
+  EXPECT_THAT(ImageFile(folder / "image").metadata().dropped, ElementsAre(::testing::HasSubstr("overviews")));
+  std::string two_pages = pyramid;
+  two_pages[pyramid.rfind("\xfe\0\4\0"s) + 8] = 0;
+  expect_unreadable(make_file("a.tif", two_pages), "it has 2 pages");
+}
+
+TEST_F(ForeignFiles, PremultipliedAlphaIsDividedOut) {
+  std::map<TiffTag, std::size_t> tags = {
+      {width, 1}, {height, 3}, {photometric, 2}, {samples, 4}, {extra_samples, 1}};
+  EXPECT_THAT(read(tiff(tags, "\1\2\3\x33\1\2\3\xff\0\0\0\0"s)),
+              ElementsAre(5, 10, 15, 51, 1, 2, 3, 255, 0, 0, 0, 0));
+  const std::vector<float> stored = {0.1F, 0.2F, 0.3F, 0.5F, 0x1p-10F, 0, 0x1p-9F, 0x1p-9F, 1, 2, 3, 0};
+  const std::string strip(reinterpret_cast<const char*>(stored.data()), 4 * stored.size());
+  tags.insert({{bits, 32}, {sample_format, 3}});
+  EXPECT_THAT(values_of<float>(read_image(context, make_file("a", tiff(tags, strip)))),
+              ElementsAre(0.2F, 0.4F, 0.6F, 0.5F, 0.5F, 0, 1, 0x1p-9F, 1, 2, 3, 0));
+  tags[sample_format] = 1;
+  expect_unreadable(make_file("a", tiff(tags, strip)), "premultiplied");
+}
+
+TEST_F(ForeignFiles, SamplesOf64BitsAreRefusedByName) {
+  for (const auto& [format, name] : std::map<std::size_t, std::string>{{1, "u64"}, {2, "i64"}, {3, "f64"}}) {
+    const std::string file = tiff({{width, 1}, {height, 1}, {bits, 64}, {sample_format, format}}, "12345678");
+    expect_unreadable(make_file("a", file), "its samples are " + name);
+  }
+}
+
 TEST_F(ForeignFiles, CutOffFilesAreRefusedWhereverTheyEnd) {
   std::vector<std::string> files = {noise_file("a.jpg"), noise_file("b.jpg", "[interlace]"),
                                     noise_file("a.png"), noise_file("b.png", "[interlace]"),

@@ -10,6 +10,7 @@ namespace vergence::test::handmade {
 using namespace std::string_literals;
 
 enum TiffTag : std::uint16_t {
+  subfile_type = 254,
   width = 256,
   height = 257,
   bits = 258,
@@ -19,6 +20,7 @@ enum TiffTag : std::uint16_t {
   samples = 277,
   rows_per_strip = 278,
   strip_bytes = 279,
+  extra_samples = 338,
   sample_format = 339,
   geo_keys = 34735,
 };
@@ -43,6 +45,15 @@ inline std::string tiff(std::map<TiffTag, std::size_t> tags, const std::string& 
     append(page == pages ? 0 : file.size() + 4, 4);
   }
   return file;
+}
+
+/// A grey TIFF of one row, with a description. `data` is that row and whatever follows it.
+inline std::string described_tiff(std::size_t columns, const std::string& data, const std::string& text) {
+  std::string file =
+      tiff({{width, columns}, {height, 1}, {strip_bytes, columns}, {TiffTag{270}, 8 + data.size()}},
+           data + text + '\0');
+  const std::string as_text = "\2\0"s + static_cast<char>(text.size() + 1);
+  return file.replace(file.rfind("\x0e\1\4\0\1"s) + 2, as_text.size(), as_text);
 }
 
 inline std::uint32_t png_checksum(std::string_view bytes) {
