@@ -10,6 +10,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::uint8_t end_of_image = 0xd9;
 constexpr std::uint8_t start_of_scan = 0xda;
 constexpr std::uint8_t app0 = 0xe0;
 constexpr std::uint8_t app15 = 0xef;
@@ -102,12 +103,35 @@ std::string as_photoshop_resource(const std::string& iptc) {
          std::string(iptc.size() % 2, '\0');
 }
 
-/// Such as a motion photo's video. Padding does not count.
-bool has_trailer(ByteSource& file) {
+/// Nothing states the length of the coded pixels, so they are searched for markers.
+std::uint64_t image_end(ByteSource& file) {
+  constexpr std::size_t block_bytes = 65536;
+  constexpr std::uint8_t first_marker = 0xc0;
+  constexpr std::uint8_t first_restart = 0xd0;
+  for (std::uint64_t offset = 2; offset < file.size();) {
+    const std::string block = file.read(offset, block_bytes + segment_header_bytes);
+    std::size_t next = 0;
+    for (std::size_t at = block.find('\xff'); at < block_bytes; at = block.find('\xff', next)) {
+      const std::uint64_t marker = integer_at(block, at + 1, 1);
+      if (marker == end_of_image) return offset + at + 2;
+      const bool has_length =
+          marker >= first_marker && marker != 0xff && (marker < first_restart || marker >= start_of_scan);
+      next = at + (has_length ? 2 + integer_at(block, at + 2, 2) : 1);
+    }
+    offset += std::max(next, block_bytes);
+  }
+  return file.size();
+}
+
+/// Such as a motion photo's video. Padding does not count, and attached images are named apart.
+bool has_trailer(ByteSource& file, bool has_attached_images) {
+  const auto is_data = [](const std::string& bytes) {
+    return bytes.find_first_not_of("\0\xff"sv) != std::string::npos;
+  };
+  if (!has_attached_images && is_data(file.read(image_end(file), most_content_bytes))) return true;
   constexpr std::uint64_t tail_bytes = 64;
   const std::string tail = file.read(file.size() - std::min(file.size(), tail_bytes), tail_bytes);
-  return tail.find("\xff\xd9") == std::string::npos &&
-         tail.find_first_not_of("\0\xff"sv) != std::string::npos;
+  return tail.find("\xff\xd9") == std::string::npos && is_data(tail);
 }
 
 bool fits(const Kind& kind, const std::string& payload) {
@@ -140,6 +164,7 @@ std::string merged_exif(const std::string& from_encoder, Metadata& metadata) {
 Embedded scan_jpeg(ByteSource& file) {
   Embedded found;
   Metadata& metadata = found.metadata;
+  bool has_attached_images = false;
   for_each_segment(file, [&](const Segment& segment) {
     if (segment.is(exif_kind) && metadata.exif.empty()) {
       metadata.exif = segment.payload(exif_kind);
@@ -150,6 +175,7 @@ Embedded scan_jpeg(ByteSource& file) {
     } else if (segment.is(icc_kind)) {
       found.has_icc_profile = true;
     } else if (segment.is(mpo_kind)) {
+      has_attached_images = true;
       count_attached_images(segment.payload(mpo_kind), found);
       note_dropped(metadata, "the attached images (previews or gain maps)");
     } else if (segment.is(photoshop_kind)) {
@@ -160,7 +186,7 @@ Embedded scan_jpeg(ByteSource& file) {
       note_dropped(metadata, fmt::format("the JPEG segment APP{}", segment.marker - app0));
     }
   });
-  if (has_trailer(file)) note_dropped(metadata, "the data after the image");
+  if (has_trailer(file, has_attached_images)) note_dropped(metadata, "the data after the image");
   return found;
 }
 
@@ -179,7 +205,10 @@ void embed_in_jpeg(std::ostream& stream, std::string_view encoded, Metadata& met
   });
 
   stream << encoded.substr(0, head_end);
-  if (!metadata.exif.empty() && write_segment(stream, exif_kind, merged_exif(encoder_exif, metadata))) {
+  // The encoder's orientation would overrule one in the XMP data.
+  const bool overrules = !encoder_exif.empty() && metadata.xmp.find("tiff:Orientation") != std::string::npos;
+  if ((!metadata.exif.empty() || overrules) &&
+      write_segment(stream, exif_kind, merged_exif(encoder_exif, metadata))) {
     metadata.exif.clear();
   } else {
     stream << encoded.substr(head_end, tail_begin - head_end);

@@ -65,6 +65,8 @@ void read_text(const std::string& name, const std::string& content, Metadata& me
 Embedded scan_png(ByteSource& file) {
   Embedded found;
   Metadata& metadata = found.metadata;
+  bool is_animated = false;
+  bool has_frame = false;
   for (std::uint64_t offset = signature_bytes;;) {
     const std::string header = file.read(offset, chunk_header_bytes);
     if (header.size() < chunk_header_bytes) break;
@@ -82,6 +84,12 @@ Embedded scan_png(ByteSource& file) {
       found.has_icc_profile = true;
     } else if (name == "acTL") {
       found.frames = integer_at(content(), 0, 4);
+      is_animated = true;
+    } else if (name == "fcTL") {
+      has_frame = true;
+    } else if (name == "IDAT") {
+      // An image that precedes the first frame is not counted in the animation.
+      if (is_animated && !std::exchange(has_frame, true)) ++found.frames;
     } else if (is_among(text_chunks)) {
       read_text(name, content(), metadata);
     } else if (is_among(colour_chunks)) {

@@ -139,6 +139,65 @@ TEST_F(MetadataTest, XmpFollowsTheTurn) {
   EXPECT_THAT(metadata.dropped, Contains("the XMP thumbnail"));
 }
 
+TEST_F(MetadataTest, AnOrientationInXmpAloneStaysAndIsNotOverruled) {
+  const std::string xmp = R"(<r tiff:Orientation="6"/>)";
+  const fs::path path = jpeg_with(jpeg_segment('\xe1', "http://ns.adobe.com/xap/1.0/\0"s + xmp));
+  for (const char* name : {"a.jpg", "a.tif"}) {
+    EXPECT_THAT(copy(path, name), IsEmpty());
+    EXPECT_EQ(metadata_of(name).xmp, xmp);
+    EXPECT_THAT(metadata_of(name).exif, Not(HasSubstr("\x12\1\3\0"s))) << name;
+  }
+}
+
+TEST_F(MetadataTest, ExtraBandsKeepTheirLabelsInTiff) {
+  const auto short_field = [](char tag, char count, const std::string& value) {
+    return tag + "\1\3\0"s + count + "\0\0\0"s + value;
+  };
+  const auto expect_kept = [&](std::map<TiffTag, std::size_t> tags, char colour, char extras) {
+    tags.insert({{width, 1}, {height, 1}, {photometric, colour}});
+    EXPECT_THAT(copy(make_file("a", tiff(tags, "\1\2\3\4")), "a.tif", PixelChange::mirrored), IsEmpty());
+    expect_file_holds(folder / "a.tif", read_image(context, folder / "a"));
+    const std::string kept = metadata_of("a.tif").tiff_channels;
+    EXPECT_THAT(kept, HasSubstr(short_field('\x06', 1, {colour})));
+    EXPECT_THAT(kept, HasSubstr(short_field('\x52', extras, "")));
+    EXPECT_THAT(copy("a.tif", "a.png"), ElementsAre(HasSubstr("band labels")));
+  };
+  expect_kept({{samples, 4}, {extra_samples, 0}}, 2, 1);
+  expect_kept({{samples, 2}, {extra_samples, 0}}, 1, 1);
+  expect_kept({{samples, 4}}, 1, 3);
+  EXPECT_THAT(write_image(context, folder / "b.tif", noise(ElementType::u8, {1, 1, 3}),
+                          {.metadata = metadata_of("a")}),
+              ElementsAre(HasSubstr("band labels")));
+  make_file("a", tiff({{width, 1}, {height, 1}, {samples, 2}, {extra_samples, 2}}, "\1\2"));
+  EXPECT_THAT(copy("a", "a.png"), IsEmpty());
+}
+
+TEST_F(MetadataTest, WhiteStaysZeroWhereValuesAreNotInverted) {
+  make_file("a", tiff({{width, 1}, {height, 1}, {photometric, 0}, {bits, 32}, {sample_format, 3}}, "1234"));
+  EXPECT_THAT(copy("a", "a.tif"), IsEmpty());
+  expect_file_holds(folder / "a.tif", read_image(context, folder / "a"));
+  EXPECT_THAT(copy("a.tif", "a.pfm"), Contains(HasSubstr("white-is-zero")));
+  make_file("a", tiff({{width, 2}, {height, 1}, {photometric, 0}}, "12"));
+  EXPECT_THAT(metadata_of("a").tiff_channels, IsEmpty());
+}
+
+TEST_F(MetadataTest, ImageJsDisplayRangeLastsWhileValuesDo) {
+  make_file("a", described_tiff(2, "..", "ImageJ=1.11a\nmin=3.0\nunit=um\nmax=120.0"));
+  EXPECT_THAT(copy("a", "a.tif", PixelChange::mirrored), IsEmpty());
+  EXPECT_THAT(copy("a.tif", "b.tif"), ElementsAre("ImageJ's display range"));
+  EXPECT_THAT(file_bytes(folder / "b.tif"), HasSubstr("ImageJ=1.11a\nunit=um\0"s));
+}
+
+TEST_F(MetadataTest, DataAfterAJpegIsNamedHoweverItEnds) {
+  write_image(context, folder / "a.jpg", noise(ElementType::u8, {400, 400, 3}),
+              {.metadata = {.jpeg_comments = {"\xff\xd9"}}});
+  const std::string file = file_bytes(folder / "a.jpg");
+  EXPECT_THAT(metadata_of(make_file("a", file + std::string(99, '\0'))).dropped, IsEmpty());
+  for (const std::string& trailer : {file, "short"s}) {
+    EXPECT_THAT(metadata_of(make_file("a", file + trailer)).dropped, ElementsAre("the data after the image"));
+  }
+}
+
 TEST_F(MetadataTest, EachFormatKeepsOrNamesEachPart) {
   const Metadata given{.icc_profile = profile("p3"),
                        .exif = metadata_of(photograph()).exif,
@@ -244,10 +303,15 @@ TEST_F(MetadataTest, FramesAreRefusedOnRequestButPreviewsAreNot) {
                                               big_endian(0x20030000) + entry_rest + big_endian(second_type) +
                                               entry_rest));
   };
-  const fs::path animation =
-      make_file("a", png(1, 1, 8, 0, 0, png_chunk("acTL", big_endian(2) + big_endian(0))));
+  const auto frames = [](std::uint32_t count) {
+    return png_chunk("acTL", big_endian(count) + big_endian(0));
+  };
+  const std::string frame =
+      png_chunk("fcTL", big_endian(0) + big_endian(1) + big_endian(1) + std::string(14, '\0'));
+  const fs::path animation = make_file("a", png(1, 1, 8, 0, 0, frames(2) + frame));
+  const fs::path still_and_frame = make_file("b", png(1, 1, 8, 0, 0, frames(1)));
   const fs::path untyped = make_file("a.MPO", file_bytes(mpo(0)));
-  for (const fs::path& path : {animation, untyped, mpo(0x020002)}) {
+  for (const fs::path& path : {animation, still_and_frame, untyped, mpo(0x020002)}) {
     EXPECT_THAT([&] { read_image_info(path, {.refuse_frames = true}); },
                 ::testing::ThrowsMessage<IoError>(HasSubstr("it has 2 pages")));
     EXPECT_THAT(metadata_of(path).dropped, Contains("the frames after the first"));
