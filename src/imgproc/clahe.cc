@@ -37,13 +37,12 @@ std::int64_t entries_of(const Plan& plan, std::int64_t images) {
   return saturating_product({images, plan.tiles(), plan.stride()});
 }
 
-/// Vector code reads an entry as the first half of a word.
 std::int64_t table_bytes(const Plan& plan, std::int64_t images) {
-  return saturating_sum({saturating_product({entries_of(plan, images), sizeof(Entry)}), sizeof(Entry)});
+  return saturating_product({entries_of(plan, images), sizeof(Entry)});
 }
 
 Needs needs_of(const ImageView& picture) {
-  return picture.shape.channels == 1 ? Needs::matching_rows : Needs::aligned_elements;
+  return picture.shape.channels == 1 ? Needs::matching_rows_or_same : Needs::aligned_elements;
 }
 
 template <class Byte>

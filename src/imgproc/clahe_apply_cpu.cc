@@ -4,7 +4,7 @@
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
-#include <cstring>
+#include <array>
 
 #include "core/workers.h"
 #include "imgproc/clahe_math.h"
@@ -19,112 +19,107 @@ using Tables = Corners<const cl::Entry*>;
 /// Less than this is not worth waking a thread for.
 constexpr std::int64_t pixels_per_task = 60'000;
 
-/// Any tables, read where they are.
-struct FourTables {
-  Tables tables;
+/// A bin's entries in the four tables, side by side: in one word for u8, and otherwise in two.
+template <class T>
+using Four = std::conditional_t<sizeof(T) == 1, std::uint32_t, std::uint64_t>;
 
-  template <int Cap>
-  VG_INLINE Corners<Lanes<float, Cap>> operator()(Lanes<int, Cap> bins) const {
-    const auto entries = [&](const cl::Entry* table) VG_LAMBDA {
-      const Lanes<int, Cap> words = hn::GatherOffset(typename Lanes<int, Cap>::Tag(),
-                                                     reinterpret_cast<const int*>(table), (bins + bins).raw);
-      return to_float(words & 0xFFFF);
-    };
-    return {entries(tables.upper_left), entries(tables.upper_right), entries(tables.lower_left),
-            entries(tables.lower_right)};
+template <class T>
+VG_INLINE Four<T> pack(const Tables& tables, int bin) {
+  constexpr int bits = 2 * sizeof(Four<T>);
+  return Four<T>{tables.upper_left[bin]} | Four<T>{tables.upper_right[bin]} << bits |
+         Four<T>{tables.lower_left[bin]} << 2 * bits | Four<T>{tables.lower_right[bin]} << 3 * bits;
+}
+
+template <int Cap>
+VG_INLINE Corners<Lanes<float, Cap>> unpack(const std::uint32_t* fours) {
+  const auto words = same_as<int>(Lanes<std::uint32_t, Cap>::load(fours));
+  const auto entries = [&](int corner) VG_LAMBDA { return to_float((words >> (8 * corner)) & 0xFF); };
+  return {entries(0), entries(1), entries(2), entries(3)};
+}
+
+template <int Cap>
+VG_INLINE Corners<Lanes<float, Cap>> unpack(const std::uint64_t* fours) {
+  Lanes<int, Cap> upper;
+  Lanes<int, Cap> lower;
+  hn::LoadInterleaved2(typename Lanes<int, Cap>::Tag(), reinterpret_cast<const int*>(fours), upper.raw,
+                       lower.raw);
+  return {to_float(upper & 0xFFFF), to_float((upper >> 16) & 0xFFFF), to_float(lower & 0xFFFF),
+          to_float((lower >> 16) & 0xFFFF)};
+}
+
+/// Calls `use(i, cap)` for vectors that cover `count` values. The last may overlap the one before.
+template <class Use>
+VG_INLINE void for_each_vector(int count, const Use& use) {
+  constexpr int lanes = Lanes<int>::size;
+  if (count < lanes) {
+    for (int i = 0; i < count; ++i) use(i, std::integral_constant<int, 1>());
+    return;
   }
-};
-
-struct OneAtATime {
-  Tables tables;
-
-  VG_INLINE Corners<Lanes<float, 1>> operator()(Lanes<int, 1> bins) const {
-    const auto entry = [&](const cl::Entry* table)
-                           VG_LAMBDA { return static_cast<float>(table[hn::GetLane(bins.raw)]); };
-    return {entry(tables.upper_left), entry(tables.upper_right), entry(tables.lower_left),
-            entry(tables.lower_right)};
-  }
-};
-
-/// The four tables side by side, so that a pixel's entries share a word, or at 16 bits a cache line.
-template <class Narrow>
-class PackedTables {
- public:
-  static constexpr int words_per_bin = sizeof(Narrow);
-
-  PackedTables(const Tables& tables, int bins, void* scratch) : words_(static_cast<int*>(scratch)) {
-    constexpr int bits = 8 * sizeof(Narrow);
-    using Word = std::conditional_t<sizeof(Narrow) == 1, std::uint32_t, std::uint64_t>;
-    for (int bin = 0; bin < bins; ++bin) {
-      const Word four = Word{tables.upper_left[bin]} | Word{tables.upper_right[bin]} << bits |
-                        Word{tables.lower_left[bin]} << 2 * bits | Word{tables.lower_right[bin]} << 3 * bits;
-      std::memcpy(words_ + bin * words_per_bin, &four, sizeof(four));
-    }
-  }
-
-  template <int Cap>
-  VG_INLINE Corners<Lanes<float, Cap>> operator()(Lanes<int, Cap> bins) const {
-    using Ints = Lanes<int, Cap>;
-    if constexpr (sizeof(Narrow) == 1) {
-      const Ints four = hn::GatherIndex(typename Ints::Tag(), words_, bins.raw);
-      const auto entries = [&](int corner) VG_LAMBDA { return to_float((four >> (8 * corner)) & 0xFF); };
-      return {entries(0), entries(1), entries(2), entries(3)};
-    } else {
-      const Ints upper = hn::GatherIndex(typename Ints::Tag(), words_, (bins + bins).raw);
-      const Ints lower = hn::GatherIndex(typename Ints::Tag(), words_ + 1, (bins + bins).raw);
-      return {to_float(upper & 0xFFFF), to_float((upper >> 16) & 0xFFFF), to_float(lower & 0xFFFF),
-              to_float((lower >> 16) & 0xFFFF)};
-    }
-  }
-
- private:
-  int* words_;
-};
+  for (int i = 0; i < count; i += lanes)
+    use(std::min(i, count - lanes), std::integral_constant<int, lanes>());
+}
 
 /// Rows of a cell.
 struct Strip {
   const cl::Job& job;
   const MutableImageView& out;
-  std::int64_t image;
   Cell cell;
 };
 
-/// The strip is at least a vector wide.
-template <class T, int Cap, class AnyBinner, class Lookup>
-void blend_vectors(const Strip& strip, AnyBinner binner, const Lookup& lookup) {
-  using Values = Lanes<Wide<T>, Cap>;
+constexpr int run_length = 256;
+
+/// Plain loads beat the gather instructions of most processors.
+template <class T, bool LevelsAreBins, class Lookup>
+VG_INLINE void look_up(Binner<T, LevelsAreBins> binner, const T* values, int count, const Lookup& lookup,
+                       Four<T>* fours) {
+  if constexpr (LevelsAreBins) {
+#pragma GCC unroll 8
+    for (int i = 0; i < count; ++i) fours[i] = lookup(values[i] - least_value<T>);
+  } else {
+    alignas(line_bytes) std::array<int, run_length> bins;
+    for_each_vector(count, [&](int i, auto cap) VG_LAMBDA {
+      binner.or_last(Lanes<Wide<T>, cap()>::load(values + i)).store(&bins[i]);
+    });
+#pragma GCC unroll 8
+    for (int i = 0; i < count; ++i) fours[i] = lookup(bins[i]);
+  }
+}
+
+template <class T, class AnyBinner, class Lookup>
+void blend_rows(const Strip& strip, AnyBinner binner, Lookup lookup) {
   const Cell cell = strip.cell;  // Stores cannot alias a copy.
-  const int last = cell.xs.size() - Values::size;
+  alignas(line_bytes) std::array<Four<T>, run_length> fours;
   for (int y = cell.ys.begin; y < cell.ys.end; ++y) {
-    const T* values = strip.job.at<T>(strip.image, cell.xs.begin, y);
-    T* results = reinterpret_cast<T*>(strip.job.address(strip.out, strip.image, cell.xs.begin, y));
     if (y + rows_ahead < cell.ys.end) {
-      prefetch(strip.job.at<T>(strip.image, cell.xs.begin, y + rows_ahead), cell.xs.size());
-      prefetch(strip.job.address(strip.out, strip.image, cell.xs.begin, y + rows_ahead),
+      prefetch(strip.job.at<T>(cell.image, cell.xs.begin, y + rows_ahead), cell.xs.size());
+      prefetch(strip.job.address(strip.out, cell.image, cell.xs.begin, y + rows_ahead),
                cell.xs.size() * sizeof(T));
     }
     const float lower = cell.down.weight(static_cast<float>(y));
-    // The last vector overlaps the one before, which may have been written over it by then.
-    const Values tail = Values::load(values + last);
-    for (int i = 0; i < last + Values::size; i += Values::size) {
-      const int x = std::min(i, last);
-      const Values some = i < last ? Values::load(values + i) : tail;
-      const auto right = cell.across.weight(to_float(Lanes<int, Cap>::indices() + (cell.xs.begin + x)));
-      blend<T>(some, lookup(binner.or_last(some)), right, lower).store(results + x);
+    for (int x = cell.xs.begin; x < cell.xs.end; x += run_length) {
+      const int count = std::min(run_length, cell.xs.end - x);
+      const T* values = strip.job.at<T>(cell.image, x, y);
+      T* results = reinterpret_cast<T*>(strip.job.address(strip.out, cell.image, x, y));
+      look_up(binner, values, count, lookup, fours.data());
+      // The results may replace the values, which now only tell NaN apart.
+      for_each_vector(count, [&](int i, auto cap) VG_LAMBDA {
+        const auto right = cell.across.weight(to_float(Lanes<int, cap()>::indices() + (x + i)));
+        blend<T>(Lanes<Wide<T>, cap()>::load(values + i), unpack<cap()>(&fours[i]), right, lower)
+            .store(results + i);
+      });
     }
   }
 }
 
 template <class T>
 void blend_strip(const Strip& strip, const Tables& tables, void* scratch) {
-  using Packed = PackedTables<std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>>;
-  constexpr int lanes = Lanes<int>::size;
   const int bins = strip.job.plan.bins;
-  with_binner<T>(strip.job, strip.image, [&](auto binner) VG_LAMBDA {
-    if (strip.cell.xs.size() < lanes) return blend_vectors<T, 1>(strip, binner, OneAtATime{tables});
+  with_binner<T>(strip.job, strip.cell.image, [&](auto binner) VG_LAMBDA {
     if (std::int64_t{strip.cell.xs.size()} * strip.cell.ys.size() < bins / 4)
-      return blend_vectors<T, lanes>(strip, binner, FourTables{tables});
-    blend_vectors<T, lanes>(strip, binner, Packed(tables, bins, scratch));
+      return blend_rows<T>(strip, binner, [tables](int bin) VG_LAMBDA { return pack<T>(tables, bin); });
+    auto* packed = static_cast<Four<T>*>(scratch);
+    for (int bin = 0; bin < bins; ++bin) packed[bin] = pack<T>(tables, bin);
+    blend_rows<T>(strip, binner, [packed](int bin) VG_LAMBDA { return packed[bin]; });
   });
 }
 
@@ -132,26 +127,22 @@ void apply_tables(Context& context, const cl::Job& job, const cl::Entry* tables,
                   const MutableImageView& out) {
   const cl::Plan& plan = job.plan;
   const Shape& shape = job.patch.shape;
-  const int columns = plan.across.tiles + 1;
-  const int cells = columns * (plan.down.tiles + 1);
   const std::int64_t cell_pixels = std::min<std::int64_t>(plan.tile_area(), shape.width * shape.height);
   // A strip is large enough to repay packing its tables.
   const std::int64_t strip_pixels = std::max<std::int64_t>(2 * pixels_per_task, 8 * plan.bins);
   const std::int64_t strips = std::clamp<std::int64_t>(cell_pixels / strip_pixels, 1, plan.down.tile_size);
   const auto blend_one = [&](std::int64_t task, void* scratch) HWY_ATTR {
-    const std::int64_t image = task / strips / cells;
-    const int index = static_cast<int>(task / strips % cells);
-    Cell cell(job, index % columns, index / columns);
+    Cell cell(job, job.cell(task / strips));
     const auto top_of = [&](std::int64_t part) {
       return cell.ys.begin + static_cast<int>(cell.ys.size() * part / strips);
     };
     cell.ys = {top_of(task % strips), top_of(task % strips + 1)};
-    if (cell.xs.size() == 0 || cell.ys.size() == 0) return;
+    if (cell.is_empty()) return;
     cl::with_type(plan, [&]<class T>(T /*type*/) HWY_ATTR {
-      blend_strip<T>({job, out, image, cell}, cell.tables(plan, tables, image), scratch);
+      blend_strip<T>({job, out, cell}, cell.tables(job, tables), scratch);
     });
   };
-  for_each_task(context, shape.batch * cells * strips,
+  for_each_task(context, shape.batch * job.cells() * strips,
                 workers_for(context, shape.batch * shape.width * shape.height, pixels_per_task),
                 plan.bins * sizeof(std::uint64_t), blend_one);
 }

@@ -28,25 +28,17 @@ struct Blending {
 /// The cell that a block works on.
 struct Place {
   VG_INLINE Place(const cl::Job& job, unsigned parts)
-      : index(blockIdx.x / parts),
-        part(blockIdx.x - index * parts),
-        line(index / (job.plan.across.tiles + 1)),
-        image(line / (job.plan.down.tiles + 1)),
-        cell(job, index - line * (job.plan.across.tiles + 1), line - image * (job.plan.down.tiles + 1)) {}
-
-  VG_INLINE bool is_empty() const { return cell.xs.size() == 0 || cell.ys.size() == 0; }
+      : index(blockIdx.x / parts), part(blockIdx.x - index * parts), cell(job, job.cell(index)) {}
 
   unsigned index;
   unsigned part;
-  unsigned line;
-  unsigned image;
   Cell cell;
 };
 
 /// Any tables, read where they are.
 struct FourTables {
   VG_INLINE FourTables(const Blending& blending, const Place& place)
-      : tables(place.cell.tables(blending.job.plan, blending.tables, place.image)) {}
+      : tables(place.cell.tables(blending.job, blending.tables)) {}
 
   VG_INLINE void prepare(int /*bins*/) const {}
 
@@ -81,7 +73,7 @@ __global__ void pack_tables(const __grid_constant__ Blending blending, unsigned 
   auto* packed = reinterpret_cast<uint4*>(PackedTables(blending, place).entries);
   admit_next_kernel();
   await_earlier_work();
-  if (place.is_empty()) return;
+  if (place.cell.is_empty()) return;
 #pragma unroll 4
   for (int i = place.part * threads + threadIdx.x; i < blending.job.plan.stride() / 2; i += parts * threads) {
     const auto pair = [&](const cl::Entry* table) {
@@ -134,8 +126,8 @@ __global__ void __launch_bounds__(threads, blocks_per_multiprocessor(sizeof(T)))
   const cl::Job& job = blending.job;
   const Place place(job, blending.parts);
   const Cell& cell = place.cell;
-  std::byte* out = job.address(blending.out, place.image, cell.xs.begin, cell.ys.begin);
-  const Column column(blending.sweeping, job.address(job.patch, place.image, cell.xs.begin, cell.ys.begin),
+  std::byte* out = job.address(blending.out, cell.image, cell.xs.begin, cell.ys.begin);
+  const Column column(blending.sweeping, job.address(job.patch, cell.image, cell.xs.begin, cell.ys.begin),
                       out, cell.xs.size() * sizeof(T), cell.ys.size(), place.part * threads + threadIdx.x);
   if (__syncthreads_or(column.top < column.bottom) == 0) return;
   out += column.top * blending.out.strides.row + column.offset;
@@ -148,7 +140,7 @@ __global__ void __launch_bounds__(threads, blocks_per_multiprocessor(sizeof(T)))
   const Lookup lookup(blending, place);
 
   await_earlier_work();
-  with_binner<T>(job, place.image, [&](auto binner) {
+  with_binner<T>(job, cell.image, [&](auto binner) {
     const auto blend_chunk = [&](const Chunk& chunk, int row) {
       const float lower = cell.down.weight(static_cast<float>(cell.ys.begin + row));
       Wide<T> results[size];
@@ -169,7 +161,7 @@ void launch_blending(Context& context, const cl::Job& job, const cl::Entry* tabl
                      const MutableImageView& out) {
   const cl::Plan& plan = job.plan;
   const Shape& shape = job.patch.shape;
-  const std::int64_t cells = shape.batch * (plan.across.tiles + 1) * (plan.down.tiles + 1);
+  const std::int64_t cells = shape.batch * job.cells();
   const std::int64_t pixels = shape.width * shape.height * shape.batch;
   // Rounding can move a cell's edge, by more than a pixel only along millions of them.
   const auto longest = [](const cl::Side& side, std::int64_t patch) {

@@ -187,21 +187,24 @@ struct Corners {
 
 /// Where four tables are blended.
 struct Cell {
-  VG_INLINE Cell(const cl::Job& job, int column, int row)
-      : across(job.plan.across, column),
-        down(job.plan.down, row),
+  VG_INLINE Cell(const cl::Job& job, const cl::Tile& place)
+      : image(place.image),
+        across(job.plan.across, place.column),
+        down(job.plan.down, place.row),
         xs(across.pixels.within(job.columns)),
         ys(down.pixels.within(job.rows)) {}
 
-  VG_INLINE Corners<const cl::Entry*> tables(const cl::Plan& plan, const cl::Entry* all,
-                                             std::int64_t image) const {
+  VG_INLINE bool is_empty() const { return xs.size() == 0 || ys.size() == 0; }
+
+  VG_INLINE Corners<const cl::Entry*> tables(const cl::Job& job, const cl::Entry* all) const {
     const auto table = [&](int column, int row) VG_LAMBDA {
-      return all + (image * plan.tiles() + row * plan.across.tiles + column) * plan.stride();
+      return all + job.start_of({image, column, row});
     };
     return {table(across.before, down.before), table(across.after, down.before),
             table(across.before, down.after), table(across.after, down.after)};
   }
 
+  unsigned image;
   Gap across;
   Gap down;
   cl::Span xs;  ///< Those in the patch.

@@ -18,6 +18,12 @@ using clahe_stages::Side;
 constexpr int most_bins = 65536;
 constexpr int most_tiles = 4096;
 
+void check_ends_differ(std::string_view operation, const ValueRange& range, double least) {
+  if (static_cast<float>(range.low - least) != static_cast<float>(range.high - least)) return;
+  throw InvalidArgument(fmt::format("{}: range is {} to {}, but its ends must differ as 32-bit floats",
+                                    operation, range.low, range.high));
+}
+
 void check_options(std::string_view operation, const ClaheOptions& options) {
   if (!(options.clip_limit >= 0)) {
     throw InvalidArgument(fmt::format("{}: clip_limit is {}, but must be at least 0, which is no limit",
@@ -38,6 +44,7 @@ void check_options(std::string_view operation, const ClaheOptions& options) {
         fmt::format("{}: range is {} to {}, but must be two finite numbers with the first below the second",
                     operation, range->low, range->high));
   }
+  if (range != nullptr) check_ends_differ(operation, *range, 0);
 }
 
 void check_raster(std::string_view operation, ElementType type, const Shape& raster) {
@@ -89,10 +96,7 @@ clahe_stages::Plan clahe_stages::plan_clahe(std::string_view operation, ElementT
   const double least = type == i16 ? std::numeric_limits<std::int16_t>::min() : 0;
   const float low = range != nullptr ? static_cast<float>(range->low - least) : 0;
   const float high = range != nullptr ? static_cast<float>(range->high - least) : plan.top();
-  if (range != nullptr && low == high) {
-    throw InvalidArgument(fmt::format("{}: range is {} to {}, but its ends must differ as 32-bit floats",
-                                      operation, range->low, range->high));
-  }
+  if (range != nullptr) check_ends_differ(operation, *range, least);
   plan.binning = plan.binning_between(low, high);
   plan.levels_are_bins =
       type != f32 && low == 0 && high == plan.top() && high + 1 == static_cast<float>(plan.bins);

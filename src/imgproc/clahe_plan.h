@@ -33,6 +33,12 @@ struct Side {
 
   VG_HOST_DEVICE Span tile(int index) const { return {index * tile_size, (index + 1) * tile_size}; }
 
+  /// The tiles that show any of these pixels, and perhaps a few more.
+  Span tiles_over(Span part) const {
+    const int padding = tiles * tile_size - pixels;
+    return {part.begin / tile_size, part.end >= pixels - padding ? tiles : divide_up(part.end, tile_size)};
+  }
+
   /// The pixel that a position shows. A reflection does not repeat the edge.
   VG_HOST_DEVICE int reflected(int position) const {
     if (position < pixels) return position;

@@ -8,6 +8,13 @@
 
 namespace vergence::clahe_stages {
 
+/// Or a cell, which lies between the centres of four tiles.
+struct Tile {
+  unsigned image;
+  int column;
+  int row;
+};
+
 /// A grey patch of each raster of a batch, with aligned and adjacent pixels.
 struct Job {
   Plan plan;
@@ -15,6 +22,33 @@ struct Job {
   ImageView patch;
   Span columns;  ///< Those of the raster that the patch covers.
   Span rows;
+  Span tile_columns = plan.across.tiles_over(columns);
+  Span tile_rows = plan.down.tiles_over(rows);
+
+  /// Of each image, those that the patch reaches. There is one more column and row of cells.
+  VG_HOST_DEVICE int tiles() const { return tile_columns.size() * tile_rows.size(); }
+  VG_HOST_DEVICE int cells() const { return (tile_columns.size() + 1) * (tile_rows.size() + 1); }
+
+  /// By its number among those that the batch's patches reach.
+  template <class Index>
+  VG_HOST_DEVICE Tile tile(Index index, int further = 0) const {
+    const Index across = tile_columns.size() + further;
+    const Index down = tile_rows.size() + further;
+    const Index line = index / across;
+    const Index image = line / down;
+    return {static_cast<unsigned>(image), tile_columns.begin + static_cast<int>(index - line * across),
+            tile_rows.begin + static_cast<int>(line - image * down)};
+  }
+  template <class Index>
+  VG_HOST_DEVICE Tile cell(Index index) const {
+    return tile(index, 1);
+  }
+
+  /// Where a tile's counts or table start.
+  VG_HOST_DEVICE std::int64_t start_of(const Tile& tile) const {
+    return (std::int64_t{tile.image} * plan.tiles() + tile.row * plan.across.tiles + tile.column) *
+           plan.stride();
+  }
 
   /// A pixel by its place in the raster.
   template <class T>
@@ -31,9 +65,9 @@ struct Job {
 
   /// Calls `use(x, y)` for the patch's pixels that a tile's padding shows: every `step`th, from `first`.
   template <class Use>
-  VG_HOST_DEVICE void for_each_in_padding(int tile, int first, int step, const Use& use) const {
-    const Span xs = plan.across.tile(tile % plan.across.tiles);
-    const Span ys = plan.down.tile(tile / plan.across.tiles);
+  VG_HOST_DEVICE void for_each_in_padding(const Tile& tile, int first, int step, const Use& use) const {
+    const Span xs = plan.across.tile(tile.column);
+    const Span ys = plan.down.tile(tile.row);
     const auto visit = [&](Span part_xs, Span part_ys) {
       const auto width = static_cast<std::uint32_t>(part_xs.size());
       for (std::uint32_t i = first; i < width * part_ys.size(); i += step) {

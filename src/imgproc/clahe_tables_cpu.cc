@@ -37,11 +37,12 @@ class Histogram {
   Histogram(const cl::Job& job, Count* memory) : job_(job), counts_(memory) {}
 
   /// One of `parts` of the tile.
-  const Count* count(const Context& context, std::int64_t image, int tile, int part, int parts) const {
+  const Count* count(const Context& context, const cl::Tile& tile, int part, int parts) const {
+    const std::int64_t image = tile.image;
     const cl::Plan& plan = job_.plan;
     std::fill_n(counts_, size(plan), 0);
-    const cl::Span xs = plan.across.tile(tile % plan.across.tiles).within(job_.columns);
-    const cl::Span ys = plan.down.tile(tile / plan.across.tiles).within(job_.rows);
+    const cl::Span xs = plan.across.tile(tile.column).within(job_.columns);
+    const cl::Span ys = plan.down.tile(tile.row).within(job_.rows);
     const auto top_of = [&](std::int64_t index) {
       return ys.begin + static_cast<int>(ys.size() * index / parts);
     };
@@ -128,35 +129,34 @@ void make_table(const cl::Plan& plan, const Count* counts, cl::Entry* table) {
 int counters_for(const Context& context, const cl::Job& job) {
   const Shape& shape = job.patch.shape;
   const std::int64_t work =
-      shape.batch * (shape.width * shape.height + std::int64_t{job.plan.tiles()} * job.plan.bins / 2);
+      shape.batch * (shape.width * shape.height + std::int64_t{job.tiles()} * job.plan.bins / 2);
   return workers_for(context, work, pixels_per_task);
 }
 
 /// Several threads share a tile only where there are too few to go round.
 int parts_for(const Context& context, const cl::Job& job) {
   return static_cast<int>(
-      divide_up<std::int64_t>(counters_for(context, job), job.patch.shape.batch * job.plan.tiles()));
+      divide_up<std::int64_t>(counters_for(context, job), job.patch.shape.batch * job.tiles()));
 }
 
-/// Calls `use(tile, counts)` for each part of each tile of the batch.
+/// Calls `use(start, counts)` for each part of each tile, with the start of the tile's counts or table.
 void for_each_part(Context& context, const cl::Job& job, FunctionRef<void(std::int64_t, const Count*)> use) {
   const int parts = parts_for(context, job);
-  const int tiles = job.plan.tiles();
   const auto count_part = [&](std::int64_t task, void* scratch) {
-    const std::int64_t tile = task / parts;
-    use(tile, Histogram(job, static_cast<Count*>(scratch))
-                  .count(context, tile / tiles, tile % tiles, task % parts, parts));
+    const cl::Tile tile = job.tile(task / parts);
+    use(job.start_of(tile),
+        Histogram(job, static_cast<Count*>(scratch)).count(context, tile, task % parts, parts));
   };
-  for_each_task(context, job.patch.shape.batch * tiles * parts, counters_for(context, job),
+  for_each_task(context, job.patch.shape.batch * job.tiles() * parts, counters_for(context, job),
                 Histogram::size(job.plan) * sizeof(Count), count_part);
 }
 
 void count_patch(Context& context, const cl::Job& job, Count* counts) {
   const bool shares_tiles = parts_for(context, job) > 1;
   std::mutex mutex;
-  for_each_part(context, job, [&](std::int64_t tile, const Count* part) HWY_ATTR {
+  for_each_part(context, job, [&](std::int64_t start, const Count* part) HWY_ATTR {
     const auto lock = shares_tiles ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
-    Count* sums = counts + tile * job.plan.stride();
+    Count* sums = counts + start;
     std::transform(sums, sums + job.plan.bins, part, sums, std::plus());
   });
 }
@@ -174,8 +174,8 @@ void make_tables(const Context& context, const cl::Plan& plan, std::int64_t imag
 void count_and_make_tables(Context& context, const cl::Job& job, cl::Entry* tables) {
   const cl::Plan& plan = job.plan;
   if (parts_for(context, job) == 1) {
-    return for_each_part(context, job, [&](std::int64_t tile, const Count* counts) HWY_ATTR {
-      make_table(plan, counts, tables + tile * plan.stride());
+    return for_each_part(context, job, [&](std::int64_t start, const Count* counts) HWY_ATTR {
+      make_table(plan, counts, tables + start);
     });
   }
   const std::int64_t images = job.patch.shape.batch;

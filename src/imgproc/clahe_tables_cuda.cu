@@ -125,7 +125,7 @@ Counting share_counting(const Context& context, const cl::Job& job) {
   const std::int64_t chunks = width * height * element_size(plan.type) / chunk_bytes;
   // Sharing a tile takes another launch, which only a large one repays.
   constexpr int least_part_chunks = 3000;
-  const std::int64_t to_fill = multiprocessor_count(context) / (shape.batch * plan.tiles() * slices);
+  const std::int64_t to_fill = multiprocessor_count(context) / (shape.batch * job.tiles() * slices);
   const unsigned parts =
       std::max<std::int64_t>(std::min<std::int64_t>(to_fill, chunks / least_part_chunks), 1);
   const int threads = std::clamp<std::int64_t>(
@@ -154,11 +154,10 @@ __global__ void __launch_bounds__(most_threads) count_tiles(const __grid_constan
   const unsigned bins = ::min(counting.slice, plan.bins - static_cast<int>(first_bin));
   const unsigned of_parts = FewBins ? blockIdx.x : blockIdx.x / counting.slices;
   const unsigned of_batch = of_parts / counting.parts;
-  const unsigned image = of_batch / plan.tiles();
-  const unsigned tile = of_batch - image * plan.tiles();
-  const unsigned tile_row = tile / plan.across.tiles;
-  const cl::Span xs = plan.across.tile(tile - tile_row * plan.across.tiles).within(job.columns);
-  const cl::Span ys = plan.down.tile(tile_row).within(job.rows);
+  const cl::Tile tile = job.tile(of_batch);
+  const unsigned image = tile.image;
+  const cl::Span xs = plan.across.tile(tile.column).within(job.columns);
+  const cl::Span ys = plan.down.tile(tile.row).within(job.rows);
   const unsigned first_task = (of_parts - of_batch * counting.parts) * blockDim.x + threadIdx.x;
   const unsigned all_threads = counting.parts * blockDim.x;
   const int copies = FewBins ? warp_size : 1;
@@ -215,7 +214,8 @@ __global__ void __launch_bounds__(most_threads) count_tiles(const __grid_constan
     __syncthreads();
     counts = of_all_lanes;
   }
-  const std::int64_t first = std::int64_t{counting.adds ? of_batch : of_parts} * plan.stride() + first_bin;
+  const std::int64_t first =
+      (counting.adds ? job.start_of(tile) : std::int64_t{of_parts} * plan.stride()) + first_bin;
   if (counting.tables != nullptr) return make_table(plan, counts, counting.tables + first);
   const int size = ::min(counting.slice, plan.stride() - static_cast<int>(first_bin));
   if (counting.adds) {
@@ -237,7 +237,7 @@ void launch_counting(const Context& context, const Counting& counting) {
   const bool has_few_bins = plan.bins <= few_bins;
   const int bytes = (counting.slice + 1) * (has_few_bins ? warp_size : 1) * sizeof(Count);
   const std::int64_t blocks =
-      counting.job.patch.shape.batch * plan.tiles() * counting.parts * counting.slices;
+      counting.job.patch.shape.batch * counting.job.tiles() * counting.parts * counting.slices;
   cl::with_type(plan, [&](auto value) {
     using T = decltype(value);
     const auto kernel = has_few_bins ? count_tiles<T, true> : count_tiles<T, false>;

@@ -113,10 +113,11 @@ Operands::Operands(Context& context, const ImageView& image, Needs needs)
 Operands::Operands(Context& context, const ImageView& image, const MutableImageView& out, Needs needs)
     : planar_(is_planar(image) && has_rows(image, true)), image_(image), out_(out), callers_out_(out) {
   // Repacking the smaller of the two costs less, and that is never the output.
-  if (needs == Needs::matching_rows && will_do(context, out, needs, is_planar(out))) planar_ = is_planar(out);
+  if (needs >= Needs::matching_rows && will_do(context, out, needs, is_planar(out))) planar_ = is_planar(out);
   if (!will_do(context, out, needs, planar_)) out_ = stand_in(context, out, planar_, staged_out_);
   if (will_do(context, image, needs, planar_)) return;
-  const MutableImageView staged = stand_in(context, image, planar_, staged_image_);
+  const bool shares = needs == Needs::matching_rows_or_same && staged_out_.data() != nullptr;
+  const MutableImageView staged = shares ? out_ : stand_in(context, image, planar_, staged_image_);
   copy(context, image, staged);
   image_ = staged;
 }

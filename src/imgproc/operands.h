@@ -22,7 +22,8 @@ bool is_planar(const ImageView& view);
 enum class Needs : std::uint8_t {
   nothing,
   aligned_elements,
-  matching_rows,  ///< Aligned, adjacent pixels, with both views planar or both interleaved.
+  matching_rows,          ///< Aligned, adjacent pixels, with both views planar or both interleaved.
+  matching_rows_or_same,  ///< The kernels can also write over the image, so one stand-in serves both.
 };
 
 /// The two views as kernels need them, on the context's device. Where the caller's will not do, pool memory

@@ -315,6 +315,11 @@ TEST_P(Clahe, NamesTheOptionAtFault) {
   EXPECT_THAT(with({.clip_limit = std::nan("")}), throws<InvalidArgument>("clip_limit is nan"));
   EXPECT_THAT(with({.range = ValueRange{5, 5}}), throws<InvalidArgument>("range is 5 to 5"));
   EXPECT_THAT(with({.range = ValueRange{0, HUGE_VAL}}), throws<InvalidArgument>("range is 0 to inf"));
+  EXPECT_THAT(
+      [] {
+        check_clahe({.range = ValueRange{1, 1.00000001}});
+      },
+      throws<InvalidArgument>("must differ"));
   EXPECT_THAT(with({.bins = 1}), throws<InvalidArgument>("bins is 1"));
   EXPECT_THAT(with({.tiles = {4096, 4096}}),
               throws<OutOfMemory>("4096x4096 tiles with 65536 bins", "2.00 TiB"));
