@@ -15,20 +15,21 @@ namespace {
 using flip_stages::Job;
 using flip_stages::Move;
 
-/// For pixels of `P` bytes.
-template <int P, bool Transposed, bool Aligned>
+/// For pixels of `P` bytes. `Small` tiles give a small image's work to more threads.
+template <int P, bool Transposed, bool Aligned, bool Small = false>
 struct Tiling {
   static constexpr int pixel_bytes = P;
   static constexpr bool is_transposed = Transposed;
-  static constexpr int side = P == 1 ? 128 : P <= 6 ? 64 : P <= 24 ? 32 : 16;
+  static constexpr bool is_aligned = Aligned;
+  static constexpr int side = (P == 1 ? 128 : P <= 6 ? 64 : P <= 24 ? 32 : 16) / (Small ? 2 : 1);
   /// The ends of rows that are not aligned are slow to write, so those are longer.
   static constexpr int width =
       Transposed ? (!Aligned && (P <= 4 || P == 8) ? 2 * side : side) : (P % 3 == 0 ? 768 : 512) / P;
-  static constexpr int height = Transposed ? side : P % 3 == 0 ? 16 : 32;
+  static constexpr int height = Transposed ? side : (P % 3 == 0 ? 16 : 32) / (Small ? 4 : 1);
   static constexpr int row_bytes = width * P;
   static constexpr int row_chunks = row_bytes / chunk_bytes;
   static constexpr int source_row_chunks = (Transposed ? height : width) * P / chunk_bytes;
-  static constexpr int chunks_per_thread = P % 3 == 0 ? 3 : 4;
+  static constexpr int chunks_per_thread = P % 3 == 0 ? 3 : Small ? 1 : 4;
   static constexpr int threads = height * row_chunks / chunks_per_thread;
 
   /// A unit is the pixels that one thread rearranges. Its rows are whole words.
@@ -180,15 +181,16 @@ struct Tile {
   int shift = 0;  ///< Where a short row starts once it is mirrored.
 };
 
-template <int P, bool Transposed, bool Aligned, class T = Tiling<P, Transposed, Aligned>>
+template <class T>
 __global__ void __launch_bounds__(T::threads) move_tiles(const __grid_constant__ Launch launch) {
+  constexpr bool aligned = T::is_aligned;
   __shared__ Chunk staged[T::height * T::row_chunks + 1];
   const Tile<T> tile(launch);
 
   Window windows[T::chunks_per_thread];
   for_each_chunk<T, T::source_row_chunks>([&](int i, int row, int offset) {
     const std::byte* address = tile.source(row) + offset;
-    if constexpr (Aligned) {
+    if constexpr (aligned) {
       windows[i].low = offset < tile.bytes_read(row) ? *reinterpret_cast<const Chunk*>(address) : Chunk{};
     } else {
       const int bytes = ::min(::max(tile.bytes_read(row) - offset, 0), chunk_bytes);
@@ -196,23 +198,23 @@ __global__ void __launch_bounds__(T::threads) move_tiles(const __grid_constant__
     }
   });
   for_each_chunk<T, T::source_row_chunks>([&](int i, int row, int offset) {
-    staged[threadIdx.x + i * T::threads] = windows[i].cut(Aligned ? 0 : misalignment(tile.source(row)));
+    staged[threadIdx.x + i * T::threads] = windows[i].cut(aligned ? 0 : misalignment(tile.source(row)));
   });
   __syncthreads();
-  if (Transposed || P > 1 || launch.job.move == Move::mirror) rearrange<T>(staged);
+  if (T::is_transposed || T::pixel_bytes > 1 || launch.job.move == Move::mirror) rearrange<T>(staged);
 
   for_each_chunk<T, T::row_chunks>([&](int /*i*/, int row, int offset) {
     std::byte* destination = tile.destination(row);
     const int bytes = tile.bytes_written(row);
     const int start = row * T::row_bytes + tile.shift;
-    const int head = Aligned ? 0 : ::min((chunk_bytes - misalignment(destination)) % chunk_bytes, bytes);
+    const int head = aligned ? 0 : ::min((chunk_bytes - misalignment(destination)) % chunk_bytes, bytes);
     if (head + offset + chunk_bytes <= bytes) {
       const unsigned at = start + head + offset;
       Window window{staged[at / chunk_bytes], {}};
-      if (!Aligned && at % chunk_bytes != 0) window.high = staged[at / chunk_bytes + 1];
-      *reinterpret_cast<Chunk*>(destination + head + offset) = window.cut(Aligned ? 0 : at % chunk_bytes);
+      if (!aligned && at % chunk_bytes != 0) window.high = staged[at / chunk_bytes + 1];
+      *reinterpret_cast<Chunk*>(destination + head + offset) = window.cut(aligned ? 0 : at % chunk_bytes);
     }
-    if constexpr (!Aligned) {
+    if constexpr (!aligned) {
       // The row's threads share the bytes before its first chunk and after its last.
       const int tail = (bytes - head) % chunk_bytes;
 #pragma unroll 1
@@ -224,9 +226,8 @@ __global__ void __launch_bounds__(T::threads) move_tiles(const __grid_constant__
   });
 }
 
-template <int P, bool Transposed, bool Aligned>
+template <class T, int P = T::pixel_bytes, bool Transposed = T::is_transposed>
 void launch_tiles(const Context& context, const Job& job) {
-  using T = Tiling<P, Transposed, Aligned>;
   const std::int64_t across = divide_up(job.width, T::width);
   const std::int64_t down = divide_up(job.height, job.exchange ? T::height / 2 : T::height);
   const std::int64_t tiles = across * down * job.planes;
@@ -243,17 +244,22 @@ void launch_tiles(const Context& context, const Job& job) {
                              : bounds_of(job.source, job.width, job.height);
   if (job.exchange) bounds.include(bounds_of(job.destination, job.width, job.height));
   const Launch launch{job, bounds, static_cast<unsigned>(across), static_cast<unsigned>(down)};
-  move_tiles<P, Transposed, Aligned><<<tiles, T::threads, 0, context.stream()>>>(launch);
+  move_tiles<T><<<tiles, T::threads, 0, context.stream()>>>(launch);
   check_launch("flip");
 }
 
 template <int P, bool Transposed>
-void launch_tiles(const Context& context, const Job& job) {
+void launch_best_tiles(const Context& context, const Job& job) {
   const bool aligned = job.source.has_rows_aligned_to(chunk_bytes) &&
                        job.destination.has_rows_aligned_to(chunk_bytes) && job.width * P % chunk_bytes == 0 &&
                        (!Transposed || job.height * P % chunk_bytes == 0);
-  aligned ? launch_tiles<P, Transposed, true>(context, job)
-          : launch_tiles<P, Transposed, false>(context, job);
+  if (!aligned) return launch_tiles<Tiling<P, Transposed, false>>(context, job);
+  if constexpr (4 % P == 0) {
+    constexpr std::int64_t most_small_bytes = 1'500'000;
+    if (job.planes * job.height * job.width * P <= most_small_bytes)
+      return launch_tiles<Tiling<P, Transposed, true, true>>(context, job);
+  }
+  launch_tiles<Tiling<P, Transposed, true>>(context, job);
 }
 
 }  // namespace
@@ -266,8 +272,8 @@ void flip_stages::Backend<Device::Kind::cuda>::run(Context& context, const Job& 
   const DeviceGuard guard(context);
   with_pixel_size(job.pixel_bytes, [&](auto size) {
     constexpr int pixel_bytes = decltype(size)::value;
-    if (job.move == Move::transpose) return gpu::launch_tiles<pixel_bytes, true>(context, job);
-    gpu::launch_tiles<pixel_bytes, false>(context, job);
+    if (job.move == Move::transpose) return gpu::launch_best_tiles<pixel_bytes, true>(context, job);
+    gpu::launch_best_tiles<pixel_bytes, false>(context, job);
   });
 }
 
