@@ -17,7 +17,7 @@ namespace {
 using Tables = Corners<const cl::Entry*>;
 
 /// Less than this is not worth waking a thread for.
-constexpr std::int64_t pixels_per_task = 60'000;
+constexpr std::int64_t pixels_per_task = 15'000;
 
 /// A bin's entries in the four tables, side by side: in one word for u8, and otherwise in two.
 template <class T>

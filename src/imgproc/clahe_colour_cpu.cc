@@ -14,7 +14,7 @@ namespace vergence::VG_BACKEND {
 namespace {
 
 /// Less than this is not worth waking a thread for.
-constexpr std::int64_t pixels_per_task = 100'000;
+constexpr std::int64_t pixels_per_task = 25'000;
 constexpr int run_length = 512;
 
 struct Run {

@@ -21,7 +21,7 @@ using cl::Count;
 using Ints = Lanes<int>;
 
 /// Less than this is not worth waking a thread for.
-constexpr std::int64_t pixels_per_task = 60'000;
+constexpr std::int64_t pixels_per_task = 15'000;
 
 /// One thread's counts of one tile.
 class Histogram {

@@ -23,7 +23,7 @@ using flip_stages::Move;
 using TileMover = void (*)(const Tile& tile);
 
 /// Less than this is not worth waking a thread for.
-constexpr std::int64_t bytes_per_task = std::int64_t{512} << 10;
+constexpr std::int64_t bytes_per_task = std::int64_t{256} << 10;
 
 /// It stays in the first cache.
 constexpr int buffer_bytes = 192 * line_bytes;

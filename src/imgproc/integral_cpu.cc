@@ -20,8 +20,6 @@ namespace {
 using integral_stages::Job;
 using integral_stages::term_of;
 
-/// Less than this is not worth waking a thread for.
-constexpr std::int64_t values_per_task = 200'000;
 /// It keeps the bands' column sums smaller than the image.
 constexpr std::int64_t least_band_height = 48;
 
@@ -41,6 +39,8 @@ VG_INLINE Lanes<Sum> load_terms(const T* values, bool squared) {
 template <class T, class Sum>
 struct Integrator {
   static constexpr int rows_at_once = std::is_integral_v<T> ? 1 : 4;
+  /// Less than this is not worth waking a thread for.
+  static constexpr std::int64_t values_per_task = std::is_integral_v<T> ? 800'000 / sizeof(Sum) : 50'000;
 
   const Job& job;
   std::int64_t length = job.width * job.channels;
