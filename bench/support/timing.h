@@ -33,8 +33,9 @@ double seconds_of([[maybe_unused]] Context& context, const Call& call) {
 #if VERGENCE_WITH_CUDA
   if (context.device().is_cuda()) {
     // An event's first use is slow. They are never destroyed, because CUDA has shut down by then.
-    static const auto& [start, stop] =
-        *new std::array{make_cuda_event(cudaEventDefault), make_cuda_event(cudaEventDefault)};
+    static const auto* events =
+        new std::array{make_cuda_event(cudaEventDefault), make_cuda_event(cudaEventDefault)};
+    const auto& [start, stop] = *events;
     cuda_check(cudaEventRecord(start.get(), context.stream()), "starting a timer");
     call();
     cuda_check(cudaEventRecord(stop.get(), context.stream()), "stopping a timer");
