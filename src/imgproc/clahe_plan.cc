@@ -39,12 +39,14 @@ void check_options(std::string_view operation, const ClaheOptions& options) {
         fmt::format("{}: bins is {}, but must be from 2 to {}", operation, *options.bins, most_bins));
   }
   const auto* range = options.range ? std::get_if<ValueRange>(&*options.range) : nullptr;
-  if (range != nullptr && !(range->low < range->high && range->low >= -FLT_MAX && range->high <= FLT_MAX)) {
+  if (range == nullptr) return;
+  const bool is_sound = range->low < range->high && range->low >= -FLT_MAX && range->high <= FLT_MAX;
+  if (!is_sound) {
     throw InvalidArgument(
         fmt::format("{}: range is {} to {}, but must be two finite numbers with the first below the second",
                     operation, range->low, range->high));
   }
-  if (range != nullptr) check_ends_differ(operation, *range, 0);
+  check_ends_differ(operation, *range, 0);
 }
 
 void check_raster(std::string_view operation, ElementType type, const Shape& raster) {

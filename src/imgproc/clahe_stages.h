@@ -90,7 +90,8 @@ template <class Work>
 void with_type(const Plan& plan, const Work& work) {
   if (plan.type == ElementType::u8) return work(std::uint8_t());
   if (plan.type == ElementType::u16) return work(std::uint16_t());
-  return plan.type == ElementType::i16 ? work(std::int16_t()) : work(float());
+  if (plan.type == ElementType::i16) return work(std::int16_t());
+  work(float());
 }
 
 /// Each function is defined in its stage's _cpu.cc and _cuda.cu file.

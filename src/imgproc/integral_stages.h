@@ -26,10 +26,12 @@ struct Job {
 template <class Work>
 void with_types(const Job& job, const Work& work) {
   const auto with_sum = [&](auto value) {
-    return job.table_type == ElementType::i64 ? work(value, std::uint64_t()) : work(value, std::uint32_t());
+    if (job.table_type == ElementType::i64) return work(value, std::uint64_t());
+    work(value, std::uint32_t());
   };
   if (job.image_view.type == ElementType::f32) return work(float(), double());
-  return job.image_view.type == ElementType::u8 ? with_sum(std::uint8_t()) : with_sum(std::uint16_t());
+  if (job.image_view.type == ElementType::u8) return with_sum(std::uint8_t());
+  with_sum(std::uint16_t());
 }
 
 /// What a pixel adds to a sum.

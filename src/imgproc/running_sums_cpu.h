@@ -62,7 +62,7 @@ class RunningSums {
   std::array<Indices, steps> earlier_;
   Indices last_;
   hn::Vec<Tag> carried_ = hn::Zero(Tag());
-  std::array<hn::Mask<Tag>, steps> has_earlier_;
+  std::array<hn::Mask<Tag>, steps> has_earlier_{};
   bool rotates_;
 };
 

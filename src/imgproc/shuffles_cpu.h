@@ -138,8 +138,9 @@ VG_INLINE void transpose_block(const std::byte* source, std::int64_t source_stri
                                std::int64_t destination_stride) {
   using Order = Orders<P, V>;
   constexpr int count = 16 / Order::slot;
+  constexpr int rounds = std::countr_zero<unsigned>(count);
   const hn::Repartition<hwy::UnsignedFromSize<Order::slot>, ByteTag<V>> slots;
-  std::array<hn::Vec<decltype(slots)>, count> rows;
+  std::array<hn::Vec<decltype(slots)>, count> rows{};
   VG_UNROLL
   for (int i = 0; i < count; ++i) {
     auto bytes = load_blocks<V>(source + i * source_stride, count * source_stride);
@@ -147,7 +148,7 @@ VG_INLINE void transpose_block(const std::byte* source, std::int64_t source_stri
     rows[i] = BitCast(slots, bytes);
   }
   VG_UNROLL
-  for (int round = 0; round < std::countr_zero<unsigned>(count); ++round) {
+  for (int round = 0; round < rounds; ++round) {
     const auto before = rows;
     VG_UNROLL
     for (int i = 0; i < count / 2; ++i) {
