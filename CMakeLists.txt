@@ -1,5 +1,11 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(vergence VERSION 0.1.0 LANGUAGES CXX)
+
+# Cross compilers trail the native one by a release.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "Vergence needs GCC 16 or later, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}; "
+                      "set CXX to a newer one")
+endif()
 
 include(CMakeDependentOption)
 set(VERGENCE_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO (where there is a toolkit)")
@@ -17,7 +23,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 # These reach only this folder, so a parent project keeps its own.
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -34,6 +41,7 @@ include(cmake/targets.cmake)
 add_library(vergence)
 add_library(vergence::vergence ALIAS vergence)
 target_include_directories(vergence PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# The public headers keep to C++20, because they are also included from CUDA code.
 target_compile_features(vergence PUBLIC cxx_std_20)
 target_link_libraries(vergence PRIVATE $<BUILD_INTERFACE:vergence_build_settings> ${highway_library} fmt::fmt TBB::tbb)
 if(BUILD_SHARED_LIBS)

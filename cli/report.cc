@@ -23,7 +23,7 @@ void Report::failure(std::size_t file, const std::string& message) {
   ++failures_;
   progress_.show("");
   const std::string name = quoted_name(file);
-  fmt::print(stderr, "vergence: {}{}\n", message.find(name) == std::string::npos ? name + ": " : "", message);
+  fmt::print(stderr, "vergence: {}{}\n", message.contains(name) ? "" : name + ": ", message);
 }
 
 std::size_t Report::finish() {

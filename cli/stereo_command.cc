@@ -111,9 +111,8 @@ void run_stereo(const StereoArguments& arguments) {
   const auto start = Clock::now();
   const StereoOptions& options = arguments.options;
   check_range(options);
-  OutputFiles outputs = from_command_line([&] {
-    return OutputFiles(checked_outputs(arguments, {1, 1}), {arguments.left, arguments.right});
-  });
+  OutputFiles outputs = from_command_line(
+      [&] { return OutputFiles(checked_outputs(arguments, {1, 1}), {arguments.left, arguments.right}); });
 
   const Shape left_shape = input_shape(arguments.left);
   const Shape right_shape = input_shape(arguments.right);

@@ -1,9 +1,8 @@
-# A toolchain file for Debian's aarch64 cross compiler. CMAKE_FIND_ROOT_PATH names the folder that the arm64
-# packages were unpacked into.
+# A toolchain file for aarch64. CXX names the cross compiler, and CMAKE_FIND_ROOT_PATH the folder that Debian's
+# arm64 packages were unpacked into. QEMU_LD_PREFIX tells the emulator where the C library is.
 
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
 
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 foreach(kind INCLUDE LIBRARY PACKAGE)
@@ -11,4 +10,4 @@ foreach(kind INCLUDE LIBRARY PACKAGE)
 endforeach()
 
 # The Cortex-A72 has NEON and nothing later, so any use of a newer instruction stops the tests.
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a72)

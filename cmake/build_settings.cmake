@@ -7,8 +7,7 @@ target_link_libraries(vergence_build_settings INTERFACE vergence_highway fmt::fm
 
 # Only explicit multiply-adds are fused, so that both devices round alike.
 set(cxx_flags -ffp-contract=off -Wall -Wextra)
-# CMake 3.25 and older do not know C++20 for CUDA.
-set(cuda_flags -std=c++20 -fmad=false --expt-relaxed-constexpr --extended-lambda -lineinfo
+set(cuda_flags -fmad=false --expt-relaxed-constexpr --extended-lambda -lineinfo
                -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
 if(VERGENCE_WERROR)
   list(APPEND cxx_flags -Werror)
@@ -17,10 +16,6 @@ endif()
 if(VERGENCE_SANITIZE)
   list(APPEND cxx_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_link_options(vergence_build_settings INTERFACE -fsanitize=address,undefined)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-    # As with GCC 12: tests can tell that ASan is on, and Highway falls back to scalars, not emulated vectors.
-    list(APPEND cxx_flags -D__SANITIZE_ADDRESS__=1 -DHWY_BROKEN_EMU128=1)
-  endif()
 endif()
 target_compile_options(vergence_build_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")

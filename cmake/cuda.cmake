@@ -22,32 +22,23 @@ if(nvcc_version VERSION_LESS 12.2)
   return()
 endif()
 
-set(chosen_architectures "${CMAKE_CUDA_ARCHITECTURES}$ENV{CUDAARCHS}")
+if("${CMAKE_CUDA_ARCHITECTURES}$ENV{CUDAARCHS}" STREQUAL "")
+  # Code for sm_80 also runs on sm_86 and sm_89, and the PTX for sm_90 on every later GPU.
+  set(architectures 75-real 80-real 87-real 90)
+  if(nvcc_version VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 120-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures" FORCE)
+endif()
 set(CMAKE_CUDA_COMPILER ${VERGENCE_NVCC} CACHE FILEPATH "CUDA compiler")
 enable_language(CUDA)
 # The runtime is linked by name, so that it goes only where it is asked for.
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 # Whatever a parent project chose for its own kernels.
 set(CMAKE_CUDA_SEPARABLE_COMPILATION OFF)
-unset(CMAKE_CUDA_STANDARD)
+# CUDA 12, which Jetsons run, goes no further.
+set(CMAKE_CUDA_STANDARD 20)
 find_package(CUDAToolkit REQUIRED)
+# nvcc's host compiler may be older than ours, and its C++ library must not be the one that is linked.
+set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "")
 set(VERGENCE_WITH_CUDA ON)
-
-# Where nobody chose, enable_language caches the compiler's default, which later runs must not take for a choice.
-if(chosen_architectures STREQUAL "")
-  set(VERGENCE_UNCHOSEN_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "")
-endif()
-# Set only now, because CMake 3.22's enable_language rejects the -real suffix.
-if(CMAKE_CUDA_ARCHITECTURES STREQUAL "${VERGENCE_UNCHOSEN_ARCHITECTURES}")
-  # Code for sm_80 also runs on sm_86 and sm_89, and the PTX for sm_90 on every later GPU.
-  set(architectures 75-real 80-real 87-real 90)
-  if(nvcc_version VERSION_GREATER_EQUAL 12.8)
-    list(APPEND architectures 120-real)
-  endif()
-  if(PROJECT_IS_TOP_LEVEL)
-    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures" FORCE)
-    unset(VERGENCE_UNCHOSEN_ARCHITECTURES CACHE)
-  else()
-    set(CMAKE_CUDA_ARCHITECTURES ${architectures})
-  endif()
-endif()

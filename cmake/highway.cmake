@@ -29,6 +29,6 @@ set(disabled_targets HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_12
 if(hwy_VERSION VERSION_GREATER 1.0.3)
   string(APPEND disabled_targets |HWY_SSE2)
 endif()
-# AVX3_DL (Ice Lake, Zen 4) has byte population counts.
+# AVX3_DL (Ice Lake, Zen 4) has byte population counts. The fallback is scalars, not emulated vectors.
 target_compile_definitions(vergence_highway INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:HWY_WANT_AVX3_DL;HWY_DISABLED_TARGETS=(${disabled_targets})>")
+  "$<$<COMPILE_LANGUAGE:CXX>:HWY_WANT_AVX3_DL;HWY_BROKEN_EMU128=1;HWY_DISABLED_TARGETS=(${disabled_targets})>")

@@ -4,6 +4,7 @@ That code is found from the build itself: every header compiled, archive linked 
 """
 
 import argparse
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -35,6 +36,12 @@ def compiled_in(build: Path) -> set[Path]:
     return {(build / path).resolve() for path in {*headers, *archives}}
 
 
+def compiler_prefix() -> Path:
+    """Where the C++ compiler is installed: its library is PREFIX/lib/gcc/TARGET/VERSION/libgcc.a."""
+    library = subprocess.check_output([os.environ.get("CXX", "c++"), "-print-libgcc-file-name"], text=True)
+    return Path(library.strip()).resolve().parents[4]
+
+
 def objection(component: origins.Component, *, shared: bool) -> str | None:
     if len(component.notice) < SHORTEST_NOTICE or not component.licence:
         return "has no licence notice"
@@ -58,9 +65,11 @@ def main() -> None:
 
     bundled = set(map(Path, arguments.bundled.read_text().splitlines()))
     project = Path(__file__).resolve().parent.parent
-    ours = [arguments.build.resolve(), *(project / name for name in ("cli", "include", "python", "src"))]
+    exempt = [arguments.build.resolve(), *(project / name for name in ("cli", "include", "python", "src"))]
+    if compiler_prefix() != Path("/usr"):  # There, Debian's packages account for it.
+        exempt.append(compiler_prefix())
     files = {
-        path for path in bundled | compiled_in(arguments.build) if not any(map(path.is_relative_to, ours))
+        path for path in bundled | compiled_in(arguments.build) if not any(map(path.is_relative_to, exempt))
     }
 
     # Each search sees only the files that those before it left. The last fails on a file without an owner.

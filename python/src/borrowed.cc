@@ -44,7 +44,7 @@ std::string list_of_dtypes(std::span<const ElementType> types) {
 /// On the host, with no data and no strides yet.
 Borrowed checked_array(const Argument& array, const Accepted& accepted, std::optional<ElementType> type,
                        Extents extents) {
-  if (!type || std::ranges::count(accepted.types, *type) == 0) refuse_dtype(array, accepted);
+  if (!type || !std::ranges::contains(accepted.types, *type)) refuse_dtype(array, accepted);
   const auto [shape, layout] = checked_shape(array, accepted, extents);
   return {{}, {nullptr, *type, Device::cpu(), shape, {}}, layout};
 }

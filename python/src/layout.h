@@ -18,13 +18,13 @@ using Extents = std::span<const std::int64_t>;
 
 inline constexpr std::size_t most_axes = 4;
 
-constexpr std::int64_t Shape::*extent_along(char axis) {
+constexpr std::int64_t Shape::* extent_along(char axis) {
   if (axis == 'H') return &Shape::height;
   if (axis == 'W') return &Shape::width;
   return axis == 'C' ? &Shape::channels : &Shape::batch;
 }
 
-constexpr std::int64_t Strides::*stride_along(char axis) {
+constexpr std::int64_t Strides::* stride_along(char axis) {
   if (axis == 'H') return &Strides::row;
   if (axis == 'W') return &Strides::column;
   return axis == 'C' ? &Strides::channel : &Strides::batch;

@@ -152,8 +152,7 @@ __global__ void __launch_bounds__(threads, blocks_per_multiprocessor(sizeof(T)))
       store_part(Elements<T>::pack(results), out, column.from, column.to);
       out += column.sweep * blending.out.strides.row;
     };
-    column.for_each_chunk<1>(
-        blending.sweeping.bounds, [&] { lookup.prepare(job.plan.bins); }, blend_chunk);
+    column.for_each_chunk<1>(blending.sweeping.bounds, [&] { lookup.prepare(job.plan.bins); }, blend_chunk);
   });
 }
 

@@ -197,9 +197,8 @@ struct Cell {
   VG_INLINE bool is_empty() const { return xs.size() == 0 || ys.size() == 0; }
 
   VG_INLINE Corners<const cl::Entry*> tables(const cl::Job& job, const cl::Entry* all) const {
-    const auto table = [&](int column, int row) VG_LAMBDA {
-      return all + job.start_of({image, column, row});
-    };
+    const auto table = [&](int column, int row)
+                           VG_LAMBDA { return all + job.start_of({image, column, row}); };
     return {table(across.before, down.before), table(across.after, down.before),
             table(across.before, down.after), table(across.after, down.after)};
   }

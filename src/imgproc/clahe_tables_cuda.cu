@@ -167,7 +167,7 @@ __global__ void __launch_bounds__(most_threads) count_tiles(const __grid_constan
     // What does not count goes into a spare bin, which is quicker than a branch.
     const auto add = [&](T value, Count count = 1) {
       unsigned bin = binner(Lanes<Wide<T>>(value)).raw - first_bin;
-      if (!(FewBins && std::is_integral_v<T>)&&bin >= bins) bin = counting.slice;
+      if (!(FewBins && std::is_integral_v<T>) && bin >= bins) bin = counting.slice;
       atomicAdd(reinterpret_cast<Count*>(own + bin * (copies * 4)), count);
     };
     for (unsigned task = first_task; task == first_task || task < counting.sweeping.tasks;
@@ -267,8 +267,7 @@ __global__ void search_for_extremes(const __grid_constant__ cl::Job job, Sweepin
       greatest = ::max(greatest, is_inside ? finite_or<T>(level, -FLT_MAX).raw : -FLT_MAX);
     }
   };
-  column.for_each_chunk<2>(
-      sweeping.bounds, [] {}, widen);
+  column.for_each_chunk<2>(sweeping.bounds, [] {}, widen);
   __shared__ float of_warps[2][warp_size];
   const int lane = threadIdx.x % warp_size;
   least = least_across<warp_size>(least);

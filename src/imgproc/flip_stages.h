@@ -34,8 +34,7 @@ template <class Work>
 bool with_pixel_size(std::int64_t bytes, const Work& work) {
   return [&]<int... Sizes>(std::integer_sequence<int, Sizes...>) {
     return ((bytes == Sizes && (work(std::integral_constant<int, Sizes>()), true)) || ...);
-  }
-  (std::integer_sequence<int, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32>());
+  }(std::integer_sequence<int, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32>());
 }
 
 template <Device::Kind>

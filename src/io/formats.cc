@@ -48,8 +48,8 @@ struct Capacity {
   std::vector<std::int64_t> channels;
   std::int64_t max_side;
 
-  bool holds(ElementType type) const { return std::ranges::count(types, type) != 0; }
-  bool holds_channels(std::int64_t count) const { return std::ranges::count(channels, count) != 0; }
+  bool holds(ElementType type) const { return std::ranges::contains(types, type); }
+  bool holds_channels(std::int64_t count) const { return std::ranges::contains(channels, count); }
   bool holds_sides(const Shape& shape) const { return std::max(shape.width, shape.height) <= max_side; }
   bool holds(const ImageInfo& image) const {
     return holds(image.type) && holds_channels(image.shape.channels) && holds_sides(image.shape);
@@ -91,7 +91,7 @@ std::string advice(const ImageInfo& image) {
 const Capacity& capacity_of(const fs::path& path, const ImageInfo& image) {
   const std::string extension = lower_case_extension(path);
   for (const Capacity& capacity : capacities()) {
-    if (std::ranges::count(capacity.extensions, extension) != 0) return capacity;
+    if (std::ranges::contains(capacity.extensions, extension)) return capacity;
   }
   const std::string fault = extension.empty() ? "it has no extension to name the format"
                                               : fmt::format("'{}' is not a supported format", extension);
@@ -114,7 +114,7 @@ std::string lower_case_extension(const fs::path& path) {
 bool has_image_extension(const fs::path& path) {
   return std::ranges::any_of(capacities(),
                              [extension = lower_case_extension(path)](const Capacity& capacity) {
-                               return std::ranges::count(capacity.extensions, extension) != 0;
+                               return std::ranges::contains(capacity.extensions, extension);
                              });
 }
 

@@ -131,7 +131,7 @@ bool has_trailer(ByteSource& file, bool has_attached_images) {
   if (!has_attached_images && is_data(file.read(image_end(file), most_content_bytes))) return true;
   constexpr std::uint64_t tail_bytes = 64;
   const std::string tail = file.read(file.size() - std::min(file.size(), tail_bytes), tail_bytes);
-  return tail.find("\xff\xd9") == std::string::npos && is_data(tail);
+  return !tail.contains("\xff\xd9") && is_data(tail);
 }
 
 bool fits(const Kind& kind, const std::string& payload) {
@@ -206,7 +206,7 @@ void embed_in_jpeg(std::ostream& stream, std::string_view encoded, Metadata& met
 
   stream << encoded.substr(0, head_end);
   // The encoder's orientation would overrule one in the XMP data.
-  const bool overrules = !encoder_exif.empty() && metadata.xmp.find("tiff:Orientation") != std::string::npos;
+  const bool overrules = !encoder_exif.empty() && metadata.xmp.contains("tiff:Orientation");
   if ((!metadata.exif.empty() || overrules) &&
       write_segment(stream, exif_kind, merged_exif(encoder_exif, metadata))) {
     metadata.exif.clear();

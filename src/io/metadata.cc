@@ -70,7 +70,7 @@ bool is_stated(const Resolution& resolution) {
 }  // namespace
 
 void note_dropped(Metadata& metadata, const std::string& what) {
-  if (std::ranges::count(metadata.dropped, what) == 0) metadata.dropped.push_back(what);
+  if (!std::ranges::contains(metadata.dropped, what)) metadata.dropped.push_back(what);
 }
 
 void drop_maker_note(TiffTags& tags, Metadata& metadata) {
@@ -104,7 +104,7 @@ std::vector<std::string> losses(Metadata unwritten) {
     if (is_lost) note_dropped(unwritten, what);
   };
   drop_geotiff(unwritten);
-  note_if(!read_tiff_tags(unwritten.exif).gps.empty() || unwritten.xmp.find("Latitude") != std::string::npos,
+  note_if(!read_tiff_tags(unwritten.exif).gps.empty() || unwritten.xmp.contains("Latitude"),
           "the geographic tags (GPS)");
   note_if(!unwritten.icc_profile.empty(), "the ICC profile");
   note_if(!unwritten.exif.empty(), "the EXIF data");

@@ -29,8 +29,7 @@ std::optional<Number> parse_number(std::string_view word) {
 
 /// A word from a damaged file, made fit for a message.
 std::string printable(std::string word) {
-  std::ranges::replace_if(
-      word, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+  std::ranges::replace_if(word, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   return word;
 }
 

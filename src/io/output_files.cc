@@ -56,7 +56,7 @@ class Identities {
 
  private:
   static std::optional<std::string> inode_of(const fs::path& path) {
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) != 0) return std::nullopt;
     return fmt::format("{}:{}", status.st_dev, status.st_ino);
   }

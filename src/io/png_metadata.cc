@@ -75,7 +75,7 @@ Embedded scan_png(ByteSource& file) {
       break;
     const std::uint64_t size = integer_at(header, 0, 4);
     const auto content = [&] { return file.read(offset + chunk_header_bytes, size); };
-    const auto is_among = [&](const auto& names) { return std::ranges::count(names, name) != 0; };
+    const auto is_among = [&](const auto& names) { return std::ranges::contains(names, name); };
 
     if (name == "eXIf") {
       metadata.exif = content();

@@ -34,19 +34,16 @@ enum Photometric : std::uint8_t { white_is_zero, black_is_zero, rgb };
 enum ExtraSample : std::uint8_t { unspecified, associated_alpha, plain_alpha };
 enum SampleFormat : std::uint8_t { unsigned_integer = 1, signed_integer, floating_point };
 
-bool is_among(const auto& numbers, Tag tag) {
-  return std::ranges::count(numbers, static_cast<int>(tag)) != 0;
-}
+bool is_among(const auto& numbers, Tag tag) { return std::ranges::contains(numbers, static_cast<int>(tag)); }
 
 bool is_wanted(Tag tag) {
-  return std::ranges::count(sample_tags, tag) != 0 || is_among(descriptive_tags, tag) ||
+  return std::ranges::contains(sample_tags, tag) || is_among(descriptive_tags, tag) ||
          is_among(geotiff_tags, tag) || tag == Tag::xmp || tag == Tag::iptc;
 }
 
 /// tifffile and OME readers arrange the pixels as the description says, whatever the other tags do.
 bool describes_layout(Tag tag, const Field& field) {
-  return tag == Tag::description &&
-         (field.bytes.starts_with("{\"shape\":") || field.bytes.find("<OME") != std::string::npos);
+  return tag == Tag::description && (field.bytes.starts_with("{\"shape\":") || field.bytes.contains("<OME"));
 }
 
 /// IPTC data is often declared as 32-bit numbers, though it is bytes.
@@ -77,7 +74,7 @@ std::uint64_t stacked_pages(const Directory& tags, std::uint64_t file_bytes) {
   if (const std::size_t at = text.find(images); text.starts_with("ImageJ=") && at != std::string::npos) {
     return std::strtoull(&text[at + images.size()], nullptr, 10);
   }
-  if (!text.starts_with("{\"shape\":") || text.find("\"truncated\"") == std::string::npos) return 1;
+  if (!text.starts_with("{\"shape\":") || !text.contains("\"truncated\"")) return 1;
   std::istringstream shape(text.substr(text.find('[') + 1));
   std::uint64_t all_values = 1;
   char separator = ',';
@@ -124,7 +121,7 @@ void describe_samples(const Directory& tags, Embedded& found) {
   std::uint64_t photometric = std::min<std::uint64_t>(integer_or(tags, Tag::photometric, rgb), rgb);
   if (photometric == white_is_zero && !is_signed) photometric = black_is_zero;
   if (photometric != rgb && samples > 2) extras.resize(samples - 1, unspecified);
-  const bool has_bands = extras.size() > 1 || std::ranges::count(extras, unspecified) != 0;
+  const bool has_bands = extras.size() > 1 || std::ranges::contains(extras, unspecified);
   if (!has_bands && photometric != white_is_zero) return;
   TiffTags channels{.main = {{Tag::photometric, integer_field(FieldType::u16, photometric)}}};
   if (has_bands) channels.main[Tag::extra_samples] = plain_extra_samples(extras);

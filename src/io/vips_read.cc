@@ -27,8 +27,7 @@ constexpr std::uintmax_t png_pixels_per_byte = 8256;
 bool is_harmless_jpeg_warning(std::string_view message) {
   constexpr std::array harmless = {"extraneous bytes before marker", "Invalid SOS parameters",
                                    "unknown JFIF revision"};
-  return std::ranges::any_of(harmless,
-                             [&](const char* text) { return message.find(text) != std::string_view::npos; });
+  return std::ranges::any_of(harmless, [&](const char* text) { return message.contains(text); });
 }
 
 int vips_integer(VipsImage* image, const char* name, int otherwise) {

@@ -114,9 +114,8 @@ VG_INLINE void match_part(const st::Match& stage, Tile<Part, Shift>& tile, int f
       return LabelLimits<Part>{as_label(-column), as_label(width - 1 - column), last_real};
     });
   } else {
-    for_cells(first + Part::size > stage.volume.labels, [&](int) VG_LAMBDA {
-      return LabelLimits<Part>{0, 255, last_real};
-    });
+    for_cells(first + Part::size > stage.volume.labels,
+              [&](int) VG_LAMBDA { return LabelLimits<Part>{0, 255, last_real}; });
   }
 }
 
@@ -161,9 +160,8 @@ HWY_EXPORT(cell_bytes);
 
 template <>
 void stereo_stages::Cpu::run(const Context& context, const Match& stage) {
-  parallel_for(context, stage.volume.height, [&](std::int64_t begin, std::int64_t end) {
-    HWY_DYNAMIC_DISPATCH(match)(stage, begin, end);
-  });
+  parallel_for(context, stage.volume.height,
+               [&](std::int64_t begin, std::int64_t end) { HWY_DYNAMIC_DISPATCH(match)(stage, begin, end); });
 }
 
 template <>

@@ -78,11 +78,8 @@ TEST_P(Copy, RefusesOverlap) {
   Image<float> image(context(), {8, 8});
   const MutableImageView view = image.view();
   EXPECT_THAT([&] { copy(context(), view, view); }, throws<InvalidArgument>("copy", "overlap"));
-  EXPECT_THAT(
-      [&] {
-        copy(context(), view.region({0, 0, 4, 4}), view.region({3, 3, 4, 4}));
-      },
-      throws<InvalidArgument>("copy", "overlap"));
+  EXPECT_THAT([&] { copy(context(), view.region({0, 0, 4, 4}), view.region({3, 3, 4, 4})); },
+              throws<InvalidArgument>("copy", "overlap"));
 
   Image<float> other(context(), {8, 8});
   MutableImageView broadcast = other.view();
@@ -97,20 +94,15 @@ TEST_P(Copy, RefusesMismatchedViews) {
   Image<std::int32_t> integers(context(), {8, 6});
   EXPECT_THAT([&] { copy(context(), source, turned); }, throws<InvalidArgument>("copy", "8x6", "6x8"));
   EXPECT_THAT([&] { copy(context(), source, integers); }, throws<InvalidType>("copy", "f32", "i32"));
-  EXPECT_THAT(
-      [&] {
-        copy(context(), source, view_of<float>(nullptr, {8, 6}));
-      },
-      throws<InvalidArgument>("copy: the destination", "null"));
+  EXPECT_THAT([&] { copy(context(), source, view_of<float>(nullptr, {8, 6})); },
+              throws<InvalidArgument>("copy: the destination", "null"));
 }
 
 TEST_P(Copy, RefusesDataOnAnotherGpu) {
   Image<float> image(context(), {2, 2});
   std::array<float, 4> elsewhere{};
   EXPECT_THAT(
-      [&] {
-        copy(context(), view_of(elsewhere.data(), {2, 2}, Device::cuda(3)), image);
-      },
+      [&] { copy(context(), view_of(elsewhere.data(), {2, 2}, Device::cuda(3)), image); },
       throws<InvalidArgument>("copy: the source is on cuda:3", "context is on " + to_string(device())));
 }
 

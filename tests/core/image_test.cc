@@ -79,11 +79,8 @@ TEST(ImageView, RefusesARegionOutsideTheImage) {
 
 TEST(ImageView, RefusesAPitchShorterThanARow) {
   std::array<float, 12> pixels{};
-  EXPECT_THAT(
-      [&] {
-        view_of(pixels.data(), {4, 3}, Device::cpu(), 4);
-      },
-      throws<InvalidArgument>("pitch is 4", "16 bytes"));
+  EXPECT_THAT([&] { view_of(pixels.data(), {4, 3}, Device::cpu(), 4); },
+              throws<InvalidArgument>("pitch is 4", "16 bytes"));
 }
 
 TEST(ImageView, TakesBottomUpRows) {

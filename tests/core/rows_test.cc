@@ -56,9 +56,7 @@ TEST_P(Rows, HoldThePixelsOfAnyLayout) {
 TEST_P(Rows, NameTheInputThatIsOnAnotherGpu) {
   const float pixel = 0;
   EXPECT_THAT(
-      [&] {
-        return InputRows(context(), view_of(&pixel, {1, 1}, Device::cuda(2)), "blur: the image");
-      },
+      [&] { return InputRows(context(), view_of(&pixel, {1, 1}, Device::cuda(2)), "blur: the image"); },
       throws<InvalidArgument>("blur: the image is on cuda:2"));
 }
 

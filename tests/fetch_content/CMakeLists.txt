@@ -1,5 +1,5 @@
 # A project with settings of its own that builds Vergence as a part of itself. tools/check-install runs it.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(parent CXX)
 
 set(CMAKE_CXX_STANDARD 17)

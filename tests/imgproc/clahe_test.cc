@@ -285,23 +285,14 @@ TEST_P(Clahe, RefusesPatchesThatDoNotFitTheRaster) {
   ClaheCounter counter(context(), u8, picture.shape);
   counter.add(context(), half, {0, 0});
   EXPECT_THAT([&] { counter.tables(context()); }, throws<InvalidArgument>("100 pixels", "cover the 20x10"));
-  EXPECT_THAT(
-      [&] {
-        counter.add(context(), half, {9, 0});
-      },
-      throws<InvalidArgument>("origin is (9, 0)", "overlaps"));
+  EXPECT_THAT([&] { counter.add(context(), half, {9, 0}); },
+              throws<InvalidArgument>("origin is (9, 0)", "overlaps"));
   counter.add(context(), half, {10, 0});
   const ClaheTables tables = counter.tables(context());
-  EXPECT_THAT(
-      [&] {
-        apply_clahe(context(), tables, half, {11, 0});
-      },
-      throws<InvalidArgument>("origin is (11, 0)"));
-  EXPECT_THAT(
-      [&] {
-        apply_clahe(context(), tables, Picture(u16, {1, 1}).view());
-      },
-      throws<InvalidType>("must be u8"));
+  EXPECT_THAT([&] { apply_clahe(context(), tables, half, {11, 0}); },
+              throws<InvalidArgument>("origin is (11, 0)"));
+  EXPECT_THAT([&] { apply_clahe(context(), tables, Picture(u16, {1, 1}).view()); },
+              throws<InvalidType>("must be u8"));
   EXPECT_THAT([&] { ClaheCounter(context(), f32, {4, 4}); }, throws<InvalidArgument>("range is automatic"));
 }
 
@@ -315,11 +306,8 @@ TEST_P(Clahe, NamesTheOptionAtFault) {
   EXPECT_THAT(with({.clip_limit = std::nan("")}), throws<InvalidArgument>("clip_limit is nan"));
   EXPECT_THAT(with({.range = ValueRange{5, 5}}), throws<InvalidArgument>("range is 5 to 5"));
   EXPECT_THAT(with({.range = ValueRange{0, HUGE_VAL}}), throws<InvalidArgument>("range is 0 to inf"));
-  EXPECT_THAT(
-      [] {
-        check_clahe({.range = ValueRange{1, 1.00000001}});
-      },
-      throws<InvalidArgument>("must differ"));
+  EXPECT_THAT([] { check_clahe({.range = ValueRange{1, 1.00000001}}); },
+              throws<InvalidArgument>("must differ"));
   EXPECT_THAT(with({.bins = 1}), throws<InvalidArgument>("bins is 1"));
   EXPECT_THAT(with({.tiles = {4096, 4096}}),
               throws<OutOfMemory>("4096x4096 tiles with 65536 bins", "2.00 TiB"));
@@ -345,11 +333,8 @@ TEST_P(Clahe, EqualisesAnImageOver4GiB) {
     EXPECT_TRUE(Picture(context(), result.view().region(patch)) ==
                 Picture(cpu, apply_clahe(cpu, tables, diagonals.view().region(patch), {patch.x, patch.y})));
   }
-  EXPECT_THAT(
-      [&] {
-        clahe(context(), diagonals.view(), {.tiles = {1, 1}});
-      },
-      throws<InvalidArgument>("tiles is 1x1"));
+  EXPECT_THAT([&] { clahe(context(), diagonals.view(), {.tiles = {1, 1}}); },
+              throws<InvalidArgument>("tiles is 1x1"));
 }
 
 }  // namespace

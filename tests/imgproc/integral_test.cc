@@ -144,11 +144,8 @@ TEST(IntegralType, Is32BitsJustWhereNoSumCanOverflow) {
 
 TEST(IntegralType, IsRefusedWhereItWouldBeWrong) {
   EXPECT_THAT([] { integral_type(u8, {6000, 4000}, {i32}); }, throws<InvalidArgument>("overflow", "use i64"));
-  EXPECT_THAT(
-      [] {
-        integral_type(u16, {50000, 50000}, {.squared = true});
-      },
-      throws<InvalidArgument>("overflow"));
+  EXPECT_THAT([] { integral_type(u16, {50000, 50000}, {.squared = true}); },
+              throws<InvalidArgument>("overflow"));
   EXPECT_THAT([] { integral_type(f32, {4, 4}, {i32}); }, throws<InvalidType>("must be f64"));
   EXPECT_THAT([] { integral_type(u8, {4, 4}, {f32}); }, throws<InvalidType>("i32, u32 or i64"));
   EXPECT_THAT([] { integral_type(i16, {4, 4}); }, throws<InvalidType>("u8, u16 or f32"));

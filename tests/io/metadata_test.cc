@@ -218,7 +218,7 @@ TEST_F(MetadataTest, EachFormatKeepsOrNamesEachPart) {
     EXPECT_EQ(write_image(context, folder / name, noise(ElementType::u8, {4, 6, 3}), {.metadata = given}),
               lost);
     const Metadata kept = metadata_of(name);
-    const auto is_lost = [&](const std::string& what) { return std::ranges::count(lost, what) != 0; };
+    const auto is_lost = [&](const std::string& what) { return std::ranges::contains(lost, what); };
     EXPECT_NE(kept.icc_profile == given.icc_profile, is_lost("the ICC profile"));
     EXPECT_NE(kept.xmp == given.xmp, is_lost("the XMP data"));
     EXPECT_NE(kept.iptc == given.iptc, is_lost("the IPTC data"));

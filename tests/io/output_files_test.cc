@@ -100,11 +100,8 @@ TEST_F(Outputs, OneFileUnderTwoNamesIsRefused) {
     EXPECT_THROW(OutputFiles({file}, {folder / alias}), InvalidArgument) << alias;
     EXPECT_THROW(OutputFiles({file, folder / alias}), InvalidArgument) << alias;
   }
-  EXPECT_THAT(
-      [&] {
-        const OutputFiles outputs({folder / "fresh", folder / "here/fresh"});
-      },
-      ThrowsMessage<InvalidArgument>(HasSubstr("same file as the output")));
+  EXPECT_THAT([&] { const OutputFiles outputs({folder / "fresh", folder / "here/fresh"}); },
+              ThrowsMessage<InvalidArgument>(HasSubstr("same file as the output")));
 }
 
 TEST_F(Outputs, ALinkToAFileYetToBeMadeIsThatFile) {

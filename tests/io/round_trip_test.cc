@@ -34,8 +34,7 @@ TEST_F(RoundTrip, EachFormatKeepsEveryBitOrRefuses) {
     for (const ElementType type : {u8, u16, i16, i32, u32, i64, f32, f64}) {
       for (int channels = 1; channels <= 5; ++channels) {
         SCOPED_TRACE(fmt::format("{} {} x{}", format.extension, to_string(type), channels));
-        if (std::ranges::count(format.types, type) == 0 ||
-            std::ranges::count(format.channels, channels) == 0) {
+        if (!std::ranges::contains(format.types, type) || !std::ranges::contains(format.channels, channels)) {
           EXPECT_THROW(check_image_format(path, {type, {4, 4, channels}}), InvalidArgument);
           EXPECT_THROW(write_image(context, path, noise(type, {4, 4, channels})), InvalidArgument);
           EXPECT_EQ(names_in_folder(), Names{});
@@ -135,7 +134,7 @@ TEST_F(RoundTrip, AForkedChildReadsAndRefusesWritesThatWouldHang) {
       try {
         write_image(context, folder / name, image);
       } catch (const IoError& error) {
-        return std::string_view(error.what()).find("forked child") == std::string_view::npos ? 2 : 0;
+        return std::string_view(error.what()).contains("forked child") ? 0 : 2;
       }
       return 3;
     };
@@ -158,11 +157,8 @@ TEST_F(RoundTrip, RefusalsSayWhatWouldWork) {
   expect_refusal("name", {i32, {4, 4}}, "no extension");
   expect_refusal("a.png", {u8, {4, 4, 1, 2}}, "not 2 of 4x4");
   expect_refusal("a.png", {u8, {0, 4}}, "at least 1x1");
-  EXPECT_THAT(
-      [&] {
-        write_image(context, folder / "a.jpg", noise(u8, {4, 4}), {.quality = 101});
-      },
-      ThrowsMessage<InvalidArgument>(HasSubstr("quality is 101, but must be from 1 to 100")));
+  EXPECT_THAT([&] { write_image(context, folder / "a.jpg", noise(u8, {4, 4}), {.quality = 101}); },
+              ThrowsMessage<InvalidArgument>(HasSubstr("quality is 101, but must be from 1 to 100")));
 }
 
 using GpuRoundTrip = GpuTest;

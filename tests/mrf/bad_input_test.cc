@@ -91,21 +91,12 @@ TEST_P(MrfInput, RefusesBadShapesAndTypes) {
 
   const Image<float> costs(context(), {4, 3, 2});
   const Image<float> weights(context(), {4, 3});
-  EXPECT_THAT(
-      [&] {
-        solve_mrf(context(), costs, weights, Image<float>(context(), {4, 2}));
-      },
-      throws<InvalidArgument>("down is 4x2", "must be 4x3"));
-  EXPECT_THAT(
-      [&] {
-        solve_mrf(context(), costs, Image<double>(context(), {4, 3}), weights);
-      },
-      throws<InvalidType>("right has elements of f64"));
-  EXPECT_THAT(
-      [&] {
-        solve_mrf(context(), Image<float>(context(), {4, 3, 2, 5}), weights, weights);
-      },
-      throws<InvalidArgument>("costs is a batch of 5"));
+  EXPECT_THAT([&] { solve_mrf(context(), costs, weights, Image<float>(context(), {4, 2})); },
+              throws<InvalidArgument>("down is 4x2", "must be 4x3"));
+  EXPECT_THAT([&] { solve_mrf(context(), costs, Image<double>(context(), {4, 3}), weights); },
+              throws<InvalidType>("right has elements of f64"));
+  EXPECT_THAT([&] { solve_mrf(context(), Image<float>(context(), {4, 3, 2, 5}), weights, weights); },
+              throws<InvalidArgument>("costs is a batch of 5"));
 }
 
 TEST_P(MrfInput, RefusesAJobTooLargeForMemoryBeforeReadingIt) {

@@ -72,11 +72,8 @@ TEST_P(StereoRefuses, NoMoreAndNoLessThanItNeeds) {
     EXPECT_GT(Maps(enough, stereo(enough, left, right, {64, 0, preset})).within(1, scene.truth), 0.9);
     EXPECT_GE(enough.memory_usage().peak_in_use, stated);
     Context too_little({.device = device(), .memory_limit = stated - 1});
-    EXPECT_THAT(
-        [&] {
-          stereo(too_little, left, right, {64, 0, preset});
-        },
-        throws<OutOfMemory>("stereo: a 640x240 pair"));
+    EXPECT_THAT([&] { stereo(too_little, left, right, {64, 0, preset}); },
+                throws<OutOfMemory>("stereo: a 640x240 pair"));
   }
 }
 
