@@ -113,16 +113,18 @@ void move_rows(const Context& context, const Job& job, TileMover move) {
 void stream_rows(const Context& context, const Job& job, TileMover move) {
   const Partition parts =
       rows_of(job, Streamer::most_bytes, job.destination.strides.row == job.width * job.pixel_bytes);
-  constexpr int parts_ahead = 4;
+  // The source is asked for in the order of its addresses, so a mirrored row must be there before it starts.
+  const std::int64_t parts_ahead = job.move == Move::mirror ? parts.across + 3 : 4;
   parts.for_each_run(context, [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
     Streamer streamer;
     for (std::int64_t index = begin; index < end; ++index) {
       Tile tile = tile_of(job, parts[index]);
-      const Tile later = tile_of(job, parts[std::min(index + parts_ahead, end - 1)]);
+      const Part later = parts[std::min(index + parts_ahead, parts.count() - 1)];
       tile.destination = streamer.begin_piece(tile.destination);
       move(tile);
       streamer.end_piece(tile.height * tile.width * job.pixel_bytes,
-                         {later.source, later.source_stride, later.height, later.width * job.pixel_bytes});
+                         {job.source.row(later.plane, later.y) + later.x * job.pixel_bytes,
+                          job.source.strides.row, later.height, later.width * job.pixel_bytes});
     }
   });
 }

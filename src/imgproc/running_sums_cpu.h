@@ -6,6 +6,7 @@
 #define VERGENCE_IMGPROC_RUNNING_SUMS_CPU_H_
 #endif
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -20,10 +21,13 @@ class RunningSums {
  public:
   using Values = Lanes<T>;
 
-  VG_INLINE explicit RunningSums(int channels = 1) : rotates_(Values::size % channels != 0) {
+  VG_INLINE explicit RunningSums(int channels = 1)
+      : is_single_(channels == 1), rotates_(Values::size % channels != 0) {
     for (int step = 0; step < steps; ++step) {
       const int distance = channels << step;
-      earlier_[step] = indices([&](int lane) { return lane < distance ? 0 : lane - distance; });
+      // Once each block has summed itself, its last lane has its total.
+      const int to_last = is_single_ ? block_lanes - 1 : 0;
+      earlier_[step] = indices([&](int lane) { return lane < distance ? 0 : (lane - distance) | to_last; });
       has_earlier_[step] = hn::Not(hn::FirstN(Tag(), distance));
     }
     last_ = indices(
@@ -34,12 +38,8 @@ class RunningSums {
 
   /// The sums so far, up to and including each lane.
   VG_INLINE Values add(Values values) {
-    auto sums = values.raw;
-    VG_UNROLL
-    for (int step = 0; step < steps; ++step) {
-      sums =
-          hn::Add(sums, hn::IfThenElseZero(has_earlier_[step], hn::TableLookupLanes(sums, earlier_[step])));
-    }
+    const auto sums =
+        is_single_ ? add_from<block_steps>(add_within_blocks(values.raw)) : add_from<0>(values.raw);
     const auto total = hn::Add(sums, carried_);
     // Where lanes keep their channels, the next vector need not wait for a shuffle of this one's result.
     carried_ =
@@ -51,6 +51,27 @@ class RunningSums {
   using Tag = typename Values::Tag;
   using Indices = decltype(hn::SetTableIndices(Tag(), static_cast<const hwy::MakeSigned<T>*>(nullptr)));
   static constexpr int steps = std::countr_zero<unsigned>(Values::size);
+  static constexpr int block_lanes = std::min<int>(Values::size, 16 / sizeof(T));
+  static constexpr int block_steps = std::countr_zero<unsigned>(block_lanes);
+
+  /// Shifts within 16 bytes are much quicker than those across a vector.
+  static VG_INLINE hn::Vec<Tag> add_within_blocks(hn::Vec<Tag> sums) {
+#if HWY_TARGET != HWY_SCALAR
+    sums = hn::Add(sums, hn::ShiftLeftLanes<1>(Tag(), sums));
+    if constexpr (block_lanes == 4) sums = hn::Add(sums, hn::ShiftLeftLanes<2>(Tag(), sums));
+#endif
+    return sums;
+  }
+
+  template <int FirstStep>
+  VG_INLINE hn::Vec<Tag> add_from(hn::Vec<Tag> sums) const {
+    VG_UNROLL
+    for (int step = FirstStep; step < steps; ++step) {
+      sums =
+          hn::Add(sums, hn::IfThenElseZero(has_earlier_[step], hn::TableLookupLanes(sums, earlier_[step])));
+    }
+    return sums;
+  }
 
   template <class Index>
   static VG_INLINE Indices indices(const Index& index) {
@@ -63,6 +84,7 @@ class RunningSums {
   Indices last_;
   hn::Vec<Tag> carried_ = hn::Zero(Tag());
   std::array<hn::Mask<Tag>, steps> has_earlier_{};
+  bool is_single_;
   bool rotates_;
 };
 

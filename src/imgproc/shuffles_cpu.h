@@ -31,10 +31,6 @@ struct Tile {
   std::int64_t ahead() const { return rows_ahead * source_stride; }
 };
 
-/// Larger pixels move as quickly one at a time.
-template <int P>
-inline constexpr bool is_shuffled = P <= 8 && HWY_TARGET != HWY_SCALAR;
-
 #if HWY_TARGET != HWY_SCALAR
 
 /// Bytes are shuffled within blocks of 16. This many of a block's hold whole pixels, in whole words.
@@ -73,38 +69,86 @@ template <int P, int V>
 struct Orders {
   static constexpr int slot = std::bit_ceil<unsigned>(P);
 
-  /// The vector's last pixels, a blockful at a time from the end.
-  static constexpr int blocks_reversed(int word) {
-    return std::min(V / 4 - (word / 4 + 1) * filled<P> / 4 + word % 4, V / 4 - 1);
-  }
-  static constexpr int pixels_reversed(int byte) {
-    return std::max(filled<P> - (byte / P + 1) * P + byte % P, 0);
-  }
+  static constexpr int reversed(int byte) { return 16 - (byte / P + 1) * P + byte % P; }
   static constexpr int gaps_closed(int word) { return std::min(word / 3 * 4 + word % 3, V / 4 - 1); }
   static constexpr int into_slots(int byte) { return byte / slot * P + byte % slot; }
   static constexpr int out_of_slots(int byte) { return std::min(byte / P * slot + byte % P, 15); }
 };
 
-/// Mirrors the end of `source` into the start of `destination`, and returns how many of the bytes it did.
+/// Walks backwards over a row, a vector at a time.
 template <int P, int V>
-VG_INLINE int mirror_vectors(const std::byte* source, std::byte* destination, int bytes, std::int64_t ahead) {
-  using Order = Orders<P, V>;
-  constexpr int step = V / 16 * filled<P>;
-  const auto mirror_at = [&](std::ptrdiff_t i) VG_LAMBDA {
+class Backwards {
+ public:
+  VG_INLINE Backwards(const std::byte* row, int offset)
+      : bytes_(reinterpret_cast<const std::uint8_t*>(row) + offset) {
+    if constexpr (part != P) {
+      static constexpr auto is_first =
+          tabulate<std::uint8_t, V + 2 * P>([](int byte) { return byte % P < part ? 0xFF : 0; });
+      firsts_ = load(&is_first[offset % P]);
+      lasts_ = load(&is_first[offset % P + part]);
+      middles_ = load(&is_first[offset % P + 2 * part]);
+    }
+  }
+
+  /// A pixel that does not divide a vector is mirrored in three parts, and then has its outer two swapped.
+  static constexpr int part = P % 3 == 0 ? P / 3 : P;
+  /// That reads into the pixels on both sides.
+  static constexpr int margin = part == P ? 0 : P;
+
+  VG_INLINE Bytes<V> mirrored() const {
+    Bytes<V> parts = load(bytes_);
+    if constexpr (part != P) {
+      parts = IfVecThenElse(firsts_, load(bytes_ + 2 * part),
+                            IfVecThenElse(lasts_, load(bytes_ - 2 * part), parts));
+    }
+    return permute_blocks<V, Orders<part, V>::reversed>(ReverseBlocks(ByteTag<V>(), parts));
+  }
+
+  VG_INLINE void step() {
+    bytes_ -= V;
+    for (int turn = 0; part != P && turn < V / part % 3; ++turn) {
+      const Bytes<V> middles = middles_;
+      middles_ = lasts_;
+      lasts_ = firsts_;
+      firsts_ = middles;
+    }
+  }
+
+ private:
+  static VG_INLINE Bytes<V> load(const std::uint8_t* bytes) { return LoadU(ByteTag<V>(), bytes); }
+
+  const std::uint8_t* bytes_;
+  /// Masks of the bytes in each part of their pixels.
+  Bytes<V> firsts_ = Zero(ByteTag<V>());
+  Bytes<V> middles_ = firsts_;
+  Bytes<V> lasts_ = firsts_;
+};
+
+/// Returns false if the row is too short.
+template <int P, int V>
+VG_INLINE bool mirror_vectors(const std::byte* source, std::byte* destination, int bytes,
+                              std::int64_t ahead) {
+  using Reader = Backwards<P, V>;
+  constexpr int margin = Reader::margin;
+  const int last = bytes - margin - V;
+  if (last < margin) return false;
+  const auto store = [&](const Reader& reader, std::ptrdiff_t i) VG_LAMBDA {
     prefetch_at(source, ahead + i);
-    auto pixels = LoadU(ByteTag<V>(), reinterpret_cast<const std::uint8_t*>(source + bytes - V - i));
-    pixels = permute_blocks<V, Order::pixels_reversed>(permute_words<V, Order::blocks_reversed>(pixels));
-    if constexpr (step < V) pixels = permute_words<V, Order::gaps_closed>(pixels);
-    StoreU(pixels, ByteTag<V>(), reinterpret_cast<std::uint8_t*>(destination + i));
+    StoreU(reader.mirrored(), ByteTag<V>(), reinterpret_cast<std::uint8_t*>(destination + i));
   };
-  if (bytes < V) return 0;
-  // Where pixels fill vectors, the first and the last overlap their neighbours, and the others are aligned.
-  std::ptrdiff_t i = step == V ? bytes_to_boundary<V>(destination) / P * P : 0;
-  if (i > 0) mirror_at(0);
-  for (; i + V <= bytes; i += step) mirror_at(i);
-  if (step < V) return static_cast<int>(i);
-  if (i < bytes) mirror_at(bytes - V);
-  return bytes;
+  std::memcpy(destination, source + bytes - margin, margin);
+  // The first and the last vector overlap their neighbours, so that the others are aligned.
+  const int first =
+      std::min(margin + bytes_to_boundary<V>(destination + margin) / Reader::part * Reader::part, last);
+  if (first > margin) store({source, last}, margin);
+  Reader reader(source, bytes - V - first);
+  for (std::ptrdiff_t i = first; i < last; i += V) {
+    if (i > first) reader.step();
+    store(reader, i);
+  }
+  store({source, margin}, last);
+  std::memcpy(destination + bytes - margin, source, margin);
+  return true;
 }
 
 /// A block from each of `V / 16` places.
@@ -188,7 +232,7 @@ VG_INLINE int transpose_blocks(Tile tile) {
 #else
 
 template <int P, int V>
-int mirror_vectors(const std::byte* source, std::byte* destination, int bytes, std::int64_t ahead);
+bool mirror_vectors(const std::byte* source, std::byte* destination, int bytes, std::int64_t ahead);
 template <int P, int V>
 int transpose_blocks(Tile tile);
 
@@ -201,14 +245,13 @@ void mirror_tile(const Tile& whole) {
     const std::byte* source = tile.source + y * tile.source_stride;
     std::byte* destination = tile.destination + y * tile.destination_stride;
     const int bytes = tile.width * P;
-    int done = 0;
-    if constexpr (is_shuffled<P>) {
-      done = mirror_vectors<P, vector_bytes>(source, destination, bytes, tile.ahead());
-      done += mirror_vectors<P, 16>(source, destination + done, bytes - done, tile.ahead());
+    if constexpr (P < 32 && HWY_TARGET != HWY_SCALAR) {
+      if (mirror_vectors<P, vector_bytes>(source, destination, bytes, tile.ahead())) continue;
+      if (vector_bytes > 16 && mirror_vectors<P, 16>(source, destination, bytes, tile.ahead())) continue;
     }
-    for (; done < bytes; done += P) {
-      if constexpr (!is_shuffled<P>) prefetch_at(source, tile.ahead() + done);
-      std::memcpy(destination + done, source + bytes - P - done, P);
+    for (int i = 0; i < bytes; i += P) {
+      prefetch_at(source, tile.ahead() + i);
+      std::memcpy(destination + i, source + bytes - P - i, P);
     }
   }
 }
@@ -217,7 +260,8 @@ template <int P>
 void transpose_tile(const Tile& whole) {
   const Tile tile = whole;  // Stores cannot alias a copy.
   int y = 0;
-  if constexpr (is_shuffled<P>) {
+  // Larger pixels move as quickly one at a time.
+  if constexpr (P <= 8 && HWY_TARGET != HWY_SCALAR) {
     y = transpose_blocks<P, vector_bytes>(tile);
     if (y == 0 && vector_bytes > 16) y = transpose_blocks<P, 16>(tile);
   }
