@@ -41,4 +41,5 @@ set(CMAKE_CUDA_STANDARD 20)
 find_package(CUDAToolkit REQUIRED)
 # nvcc's host compiler may be older than ours, and its C++ library must not be the one that is linked.
 set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "")
+set(CMAKE_CUDA_IMPLICIT_LINK_LIBRARIES "")
 set(VERGENCE_WITH_CUDA ON)

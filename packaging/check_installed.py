@@ -8,6 +8,7 @@ from importlib.metadata import distributions, version
 from pathlib import Path
 
 import numpy as np
+from numpy.testing import assert_array_equal
 
 # All that the wheel may take from the system: glibc, the compiler's run-time libraries and the GPU's driver.
 ALLOWED = re.compile(r"(ld-linux.*|lib(c|cuda|dl|gcc_s|m|mvec|nvidia-.*|pthread|resolv|rt|stdc\+\+))\.so")
@@ -51,10 +52,8 @@ def main() -> None:
     assert vg.read_image("left.jpg").shape == (120, 160, 3)
     disparity = vg.stereo(vg.read_image("left.png"), vg.read_image("right.tif"), max_disparity=32).disparity
     assert abs(np.median(disparity) - SHIFT) < 0.5
-    np.testing.assert_array_equal(vg.rotate90(scene), np.rot90(scene))
-    np.testing.assert_array_equal(
-        vg.box_sum(vg.integral(scene), (0, 0, 9, 5)), scene[:5, :9].sum(axis=(0, 1))
-    )
+    assert_array_equal(vg.rotate90(scene), np.rot90(scene))
+    assert_array_equal(vg.box_sum(vg.integral(scene), (0, 0, 9, 5)), scene[:5, :9].sum(axis=(0, 1)))
     assert vg.clahe(scene // 4).std() > (scene // 4).std()
 
     package = Path(vg.__file__).resolve().parent
@@ -65,7 +64,7 @@ def main() -> None:
 
     loaded = run_program("stereo", "left.png", "right.tif", "--max-disparity=32", "--output=disparity.pfm")
     assert_bundled(loaded, package)
-    np.testing.assert_array_equal(vg.read_image("disparity.pfm"), disparity)
+    assert_array_equal(vg.read_image("disparity.pfm"), disparity)
 
     assert vg.__version__ == version("vergence")
     assert vg.__version__ in subprocess.check_output(["vergence", "--version"], text=True)

@@ -30,10 +30,12 @@ This software is based in part on the work of the Independent JPEG Group.
 def compiled_in(build: Path) -> set[Path]:
     """The headers and static libraries that a Ninja build used."""
     ninja = ["ninja", "-C", str(build), "-t"]
-    headers = re.findall(r"^    (.+)$", subprocess.check_output([*ninja, "deps"], text=True), re.MULTILINE)
+    read = re.findall(r"^    (.+)$", subprocess.check_output([*ninja, "deps"], text=True), re.MULTILINE)
+    # The linker's inputs are listed too. A shared library counts only if it is bundled.
+    compiled = [path for path in read if ".so" not in Path(path).suffixes]
     inputs = subprocess.check_output([*ninja, "inputs", "all"], text=True).splitlines()
     archives = [path for path in inputs if path.endswith(".a")]
-    return {(build / path).resolve() for path in {*headers, *archives}}
+    return {(build / path).resolve() for path in {*compiled, *archives}}
 
 
 def compiler_prefix() -> Path:

@@ -25,7 +25,10 @@ class StereoScene {
  public:
   StereoScene(const Shape& size, const std::vector<Surface>& surfaces, float noise = 1) : shape(size) {
     std::minstd_rand random(7);
-    std::uniform_real_distribution<float> sensor(-std::sqrt(3.0F) * noise, std::sqrt(3.0F) * noise);
+    // The standard's distributions give other numbers in other releases of the library.
+    const auto sensor = [&] {
+      return (static_cast<float>(random() - 1) / 0x1p30F - 1) * std::sqrt(3.0F) * noise;
+    };
     for (const bool is_right : {false, true}) {
       for (int y = 0; y < shape.height; ++y) {
         for (int x = 0; x < shape.width; ++x) {
@@ -33,7 +36,7 @@ class StereoScene {
           if (!is_right) truth.push_back(hit.disparity);
           const float shade = surfaces[hit.surface].contrast * texture(hit.x, y, hit.surface);
           for (int c = 0; c < shape.channels; ++c) {
-            const float value = surfaces[hit.surface].brightness + shade + sensor(random);
+            const float value = surfaces[hit.surface].brightness + shade + sensor();
             (is_right ? right : left).push_back(std::lround(std::clamp(value, 0.0F, 255.0F)));
           }
         }
