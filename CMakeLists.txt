@@ -43,7 +43,8 @@ add_library(vergence::vergence ALIAS vergence)
 target_include_directories(vergence PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # The public headers keep to C++20, because they are also included from CUDA code.
 target_compile_features(vergence PUBLIC cxx_std_20)
-target_link_libraries(vergence PRIVATE $<BUILD_INTERFACE:vergence_build_settings> ${highway_library} fmt::fmt TBB::tbb)
+target_link_libraries(vergence PRIVATE $<BUILD_INTERFACE:vergence_build_settings> ${highway_library} fmt::fmt TBB::tbb
+  $<BUILD_INTERFACE:Eigen3::Eigen>)
 if(BUILD_SHARED_LIBS)
   # Calls within the library go straight to their target, as in a static build.
   target_compile_options(vergence PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)

@@ -13,6 +13,8 @@ import origins
 
 # glibc's and GCC's headers and archives ask for no notice in what is compiled with them.
 TOOLCHAIN = re.compile(r"glibc|linux|gcc-\d+|libxcrypt")
+# These licences ask that recipients be told where to get the source.
+NEEDS_SOURCE = re.compile(r"LGPL|\bMPL")
 # Anything shorter refers to a licence instead of stating it.
 SHORTEST_NOTICE = 500
 
@@ -51,8 +53,8 @@ def objection(component: origins.Component, *, shared: bool) -> str | None:
         return f"is under the {component.licence}"
     if "LGPL" in component.licence and not shared:
         return "is under the LGPL, but is not a shared object"
-    if "LGPL" in component.licence and not component.source:
-        return "is under the LGPL, but its source is unknown"
+    if NEEDS_SOURCE.search(component.licence) and not component.source:
+        return f"is under the {component.licence}, but its source is unknown"
     return None
 
 
@@ -102,7 +104,7 @@ def main() -> None:
             raise SystemExit(f"The wheel cannot hold {component.name}, which {reason}")
         (folder / f"{component.name}.txt").write_text(component.notice)
         index.append(f"{component.name} {component.version}".strip() + f": {component.licence}")
-        if "LGPL" in component.licence:
+        if NEEDS_SOURCE.search(component.licence):
             index.append(f"    source: {component.source}")
     (folder / "README.txt").write_text("\n".join(index) + "\n")
 
