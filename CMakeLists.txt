@@ -60,6 +60,7 @@ add_subdirectory(src/core)
 add_subdirectory(src/imgproc)
 add_subdirectory(src/mrf)
 add_subdirectory(src/stereo)
+add_subdirectory(src/mvs)
 add_subdirectory(src/self_test)
 
 if(VERGENCE_IO)

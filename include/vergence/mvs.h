@@ -96,10 +96,11 @@ struct ViewMaps {
 
 /// How many pixels each test rejected. A pixel is counted once, for the first test that it failed.
 struct Rejections {
-  std::int64_t correlation = 0;          ///< DepthFilter::min_correlation
-  std::int64_t triangulation_angle = 0;  ///< DepthFilter::min_triangulation_angle, or no source has it in view
-  std::int64_t consistency = 0;          ///< DepthFilter::min_agreeing_sources
-  std::int64_t no_depth = 0;             ///< Came to fusion without a depth, so it includes those three.
+  std::int64_t correlation = 0;  ///< DepthFilter::min_correlation
+  std::int64_t triangulation_angle =
+      0;                         ///< DepthFilter::min_triangulation_angle, or no source has it in view
+  std::int64_t consistency = 0;  ///< DepthFilter::min_agreeing_sources
+  std::int64_t no_depth = 0;     ///< Came to fusion without a depth, so it includes those three.
   std::int64_t mask = 0;
   std::int64_t depth_error = 0;  ///< Too few views agree in depth and reprojection.
   std::int64_t normal_error = 0;

@@ -1,0 +1,13 @@
+vergence_add_sources(
+  fusion.cc
+  geometry.cc
+  mvs.cc
+  patch_match.cc
+  pixel_stages_cpu.cc
+  pyramid.cc
+  stages_cuda.cu
+  tuning.cc
+  vector_stages_cpu.cc
+  verdicts.cc
+  view_solver.cc
+)

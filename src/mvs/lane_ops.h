@@ -1,0 +1,144 @@
+// What PatchMatch needs beyond core/lanes.h. Each operation gives the same bits on every device.
+#if defined(VERGENCE_MVS_LANE_OPS_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef VERGENCE_MVS_LANE_OPS_H_
+#undef VERGENCE_MVS_LANE_OPS_H_
+#else
+#define VERGENCE_MVS_LANE_OPS_H_
+#endif
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/lanes.h"
+
+VG_BEGIN_BACKEND;
+namespace vergence::VG_BACKEND {
+
+using Floats = Lanes<float>;
+using Ints = Lanes<int>;
+using Bits = Lanes<std::uint32_t>;
+
+#ifdef __CUDACC__
+
+using Mask = bool;
+
+VG_INLINE Floats mul_add(Floats a, Floats b, Floats c) { return fmaf(a.raw, b.raw, c.raw); }
+VG_INLINE Floats square_root(Floats a) { return sqrtf(a.raw); }
+VG_INLINE Floats magnitude(Floats a) { return fabsf(a.raw); }
+VG_INLINE Bits operator^(Bits a, Bits b) { return a.raw ^ b.raw; }
+VG_INLINE Mask both(Mask a, Mask b) { return a && b; }
+VG_INLINE Mask opposite(Mask a) { return !a; }
+VG_INLINE Mask is_set(Bits a) { return a.raw != 0; }
+VG_INLINE Bits where(Mask mask, Bits a) { return mask ? a.raw : 0; }
+
+template <class T>
+VG_INLINE Lanes<T> gather(const T* table, Ints index) {
+  return __ldg(table + index.raw);
+}
+
+#else
+
+using Mask = LaneMask<Floats::Tag>;
+
+VG_INLINE Floats mul_add(Floats a, Floats b, Floats c) {
+#if HWY_TARGET == HWY_SCALAR
+  return std::fma(a.raw.raw, b.raw.raw, c.raw.raw);  // Highway's is not fused here.
+#else
+  return hn::MulAdd(a.raw, b.raw, c.raw);
+#endif
+}
+VG_INLINE Floats square_root(Floats a) { return hn::Sqrt(a.raw); }
+VG_INLINE Floats magnitude(Floats a) { return hn::Abs(a.raw); }
+VG_INLINE Mask both(Mask a, Mask b) { return {hn::And(a.raw, b.raw)}; }
+VG_INLINE Mask opposite(Mask a) { return {hn::Not(a.raw)}; }
+VG_INLINE Mask is_set(Bits a) { return opposite({hn::RebindMask(Floats::Tag(), (a == 0).raw)}); }
+/// `a`, or 0.
+VG_INLINE Bits where(Mask mask, Bits a) {
+  return hn::IfThenElseZero(hn::RebindMask(Bits::Tag(), mask.raw), a.raw);
+}
+
+template <class T>
+VG_INLINE Lanes<T> gather(const T* table, Ints index) {
+  return hn::GatherIndex(typename Lanes<T>::Tag(), table, index.raw);
+}
+
+#endif
+
+VG_INLINE Bits bits(std::uint32_t value) { return static_cast<Bits::Scalar>(value); }
+VG_INLINE Floats to_float(Bits a) { return to_float(same_as<int>(a)); }
+VG_INLINE Bits lowest_bit(Bits a) { return a & (Bits(0) - a); }
+VG_INLINE Floats where(Mask mask, Floats a) { return select(mask, a, 0.0F); }
+VG_INLINE Floats where(Mask mask, float a) { return where(mask, Floats(a)); }
+VG_INLINE Floats squared(Floats a) { return a * a; }
+
+/// Positions in an image have this many bits after the point.
+inline constexpr int position_bits = 16;
+/// What `interpolated` gives for one grey level.
+inline constexpr float interpolated_level = 128 * 127;
+
+#if defined(__CUDACC__) || HWY_TARGET == HWY_SCALAR
+
+/// The sum of the differences of two pixels' four bytes.
+VG_INLINE Floats colour_distance(Bits a, Bits b) {
+#ifdef __CUDACC__
+  return static_cast<float>(__vsadu4(a.raw, b.raw));
+#else
+  Floats sum = 0.0F;
+  for (int shift = 0; shift < 32; shift += 8)
+    sum = sum + to_float(distance((a >> shift) & 255, (b >> shift) & 255));
+  return sum;
+#endif
+}
+
+/// Bilinear, by the top seven bits of the fractions of `u` and `v`. A quad's bytes are the top left, top
+/// right, bottom left and bottom right pixels.
+VG_INLINE Floats interpolated(Bits quad, Ints u, Ints v) {
+  const Bits across = same_as<std::uint32_t>((u >> 9) & 127);
+  const Bits down = same_as<std::uint32_t>((v >> 9) & 127);
+  const Bits rows = (quad & 0x00ff00ff) * (Bits(128) - across) + ((quad >> 8) & 0x00ff00ff) * across;
+#ifdef __CUDACC__
+  return static_cast<float>(__dp2a_lo(rows.raw, down.raw * 255 + 127, 0U));
+#else
+  return to_float((rows & 0xffff) * (Bits(127) - down) + (rows >> 16) * down);
+#endif
+}
+
+#else
+
+// The same two functions, on bytes and 16-bit halves.
+
+VG_INLINE Floats colour_distance(Bits a, Bits b) {
+  const hn::Repartition<std::uint8_t, Bits::Tag> bytes;
+  const auto first = hn::BitCast(bytes, a.raw);
+  const auto second = hn::BitCast(bytes, b.raw);
+  const Bits differences = hn::BitCast(Bits::Tag(), hn::Sub(hn::Max(first, second), hn::Min(first, second)));
+  const Bits pairs = (differences & 0x00ff00ff) + ((differences >> 8) & 0x00ff00ff);
+  return to_float((pairs & 0xffff) + (pairs >> 16));
+}
+
+VG_INLINE Floats interpolated(Bits quad, Ints u, Ints v) {
+  const hn::Repartition<std::uint16_t, Bits::Tag> halves;
+  const hn::Repartition<std::int16_t, Bits::Tag> signed_halves;
+  alignas(16) static constexpr std::uint32_t low_half_twice[] = {0x01000100, 0x05040504, 0x09080908,
+                                                                 0x0d0c0d0c};
+  const auto twice = hn::LoadDup128(Bits::Tag(), low_half_twice);
+  const Bits u_twice = hn::TableLookupBytes(same_as<std::uint32_t>(u).raw, twice);
+  const Bits v_twice = hn::TableLookupBytes(same_as<std::uint32_t>(v).raw, twice);
+  const auto across = hn::ShiftRight<9>(hn::BitCast(halves, u_twice.raw));
+  const auto down = hn::ShiftRight<9>(hn::BitCast(halves, (v_twice ^ 0xffff).raw));
+  const auto left = hn::BitCast(halves, (quad & 0x00ff00ff).raw);
+  const auto right = hn::ShiftRight<8>(hn::BitCast(halves, quad.raw));
+  const auto rows = hn::Add(hn::ShiftLeft<7>(left), hn::Mul(hn::Sub(right, left), across));
+  auto odd = hn::Zero(Ints::Tag());
+  const auto even =
+      hn::ReorderWidenMulAccumulate(Ints::Tag(), hn::BitCast(signed_halves, rows),
+                                    hn::BitCast(signed_halves, down), hn::Zero(Ints::Tag()), odd);
+  return to_float(Ints(hn::RearrangeToOddPlusEven(even, odd)));
+}
+
+#endif
+
+}  // namespace vergence::VG_BACKEND
+VG_END_BACKEND;
+
+#endif

@@ -1,0 +1,79 @@
+// PatchMatch's constants. Costs are one minus a correlation, and distances in depth are pixels of parallax.
+#pragma once
+
+#include <vector>
+
+#include "vergence/mvs.h"
+
+namespace vergence::multiview {
+
+struct CostTuning {
+  /// A tap's weight falls to nothing at this colour distance, plus a multiple of the window's mean distance.
+  float colour_reach;
+  float colour_reach_per_contrast;
+  /// In grey levels squared. Windows with less variance than this count as blank, and match each other.
+  float noise_variance;
+  float worst_match;
+  /// Sources are combined by the harmonic mean of this plus their costs. Less favours the best of them.
+  float evenness;
+  float geometric_weight;
+  float geometric_reach;
+  /// The share of the geometric cost that a point pays for lying behind a source's surface.
+  float hidden_share;
+  /// Further behind a source's surface than this, a point is hidden from it.
+  float hidden_distance;
+  float smoothness_weight;
+  float smoothness_reach;
+  float prior_weight;
+  /// What a unit of colour distance adds to a neighbour's doubt, when planes are borrowed.
+  float doubt_per_colour;
+};
+
+/// What a pixel tries in one visit.
+struct Effort {
+  int iterations;
+  int sources;
+  int tap_step;
+  /// Planes of neighbours, if they differ by `least_novelty` from all that were tried.
+  int borrowed;
+  float least_novelty;
+  int guesses;
+  int nudges;
+  /// How far to each side the cost is probed for its minimum, or 0 for not at all.
+  float probe;
+};
+
+/// A plane is fitted to each pixel's neighbours.
+struct FitTuning {
+  int tap_step;
+  float reach;
+  float colour_reach;
+  /// How far the depth moves to the plane, from 0 to 1.
+  float pull;
+};
+
+/// The work on one level, where level 0 has the size of the maps and each next one half of that.
+struct Step {
+  int level;
+  CostTuning cost;
+  Effort effort;
+  FitTuning fit;
+  /// Planes that span blank areas are proposed first.
+  bool with_prior = false;
+};
+
+struct PriorTuning {
+  float most_anchor_doubt;
+  float reach;
+};
+
+struct Tuning {
+  /// The first pass starts from random planes on the coarsest level, and repeats its last step on each level
+  /// down to that step's own. Later passes also read the sources' maps.
+  std::vector<std::vector<Step>> passes;
+  PriorTuning prior;
+};
+
+Tuning tuning_for(MvsPreset preset);
+
+}  // namespace vergence::multiview
