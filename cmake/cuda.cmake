@@ -22,14 +22,7 @@ if(nvcc_version VERSION_LESS 12.2)
   return()
 endif()
 
-if("${CMAKE_CUDA_ARCHITECTURES}$ENV{CUDAARCHS}" STREQUAL "")
-  # Code for sm_80 also runs on sm_86 and sm_89, and the PTX for sm_90 on every later GPU.
-  set(architectures 75-real 80-real 87-real 90)
-  if(nvcc_version VERSION_GREATER_EQUAL 12.8)
-    list(APPEND architectures 120-real)
-  endif()
-  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures" FORCE)
-endif()
+set(chosen_architectures "${CMAKE_CUDA_ARCHITECTURES}$ENV{CUDAARCHS}")
 set(CMAKE_CUDA_COMPILER ${VERGENCE_NVCC} CACHE FILEPATH "CUDA compiler")
 enable_language(CUDA)
 # The runtime is linked by name, so that it goes only where it is asked for.
@@ -43,3 +36,22 @@ find_package(CUDAToolkit REQUIRED)
 set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "")
 set(CMAKE_CUDA_IMPLICIT_LINK_LIBRARIES "")
 set(VERGENCE_WITH_CUDA ON)
+
+# Where nobody chose, enable_language caches the compiler's default, which later runs must not take for a choice.
+if(chosen_architectures STREQUAL "")
+  set(VERGENCE_UNCHOSEN_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "")
+endif()
+# Set only now, so that a parent project's own kernels keep that default.
+if(CMAKE_CUDA_ARCHITECTURES STREQUAL "${VERGENCE_UNCHOSEN_ARCHITECTURES}")
+  # Code for sm_80 also runs on sm_86 and sm_89, and the PTX for sm_90 on every later GPU.
+  set(architectures 75-real 80-real 87-real 90)
+  if(nvcc_version VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 120-real)
+  endif()
+  if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures" FORCE)
+    unset(VERGENCE_UNCHOSEN_ARCHITECTURES CACHE)
+  else()
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures})
+  endif()
+endif()
