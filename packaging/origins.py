@@ -48,9 +48,8 @@ def debian_component(name: str, version: str, copyright_file: Path) -> Component
     notice = copyright_file.read_text()
     licence = first(r"^Files: \*\n(?:.+\n)*?License: (.+)", notice)
     # Debian only refers to the common licences, which the wheel must hold in full.
-    for spelling in licence, f"{licence}.0":
-        if (full_text := Path("/usr/share/common-licenses", spelling)).is_file():
-            notice += "\n" + full_text.read_text()
+    if (full_text := Path("/usr/share/common-licenses", licence)).is_file():
+        notice += "\n" + full_text.read_text()
     upstream = first(r"^Source: (.+)", notice)
     source = upstream and f"{upstream}, as in Debian's source package (apt-get source {name}={version})"
     return Component(name, version, licence, source, notice)
