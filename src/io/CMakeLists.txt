@@ -1,4 +1,8 @@
 add_library(vergence_io
+  binary_file.cc
+  cloud_preview.cc
+  colmap_configs.cc
+  colmap_maps.cc
   formats.cc
   image_io.cc
   jpeg_metadata.cc
@@ -7,8 +11,13 @@ add_library(vergence_io
   netpbm_write.cc
   orientation.cc
   output_files.cc
+  ply.cc
   png_metadata.cc
   preview.cc
+  sparse_binary.cc
+  sparse_model.cc
+  sparse_text.cc
+  text_file.cc
   tiff_metadata.cc
   tiff_tags.cc
   vips_read.cc
@@ -18,4 +27,5 @@ add_library(vergence_io
 add_library(vergence::io ALIAS vergence_io)
 target_link_libraries(vergence_io
   PUBLIC vergence
-  PRIVATE $<BUILD_INTERFACE:vergence_build_settings> fmt::fmt PkgConfig::VERGENCE_VIPS)
+  PRIVATE $<BUILD_INTERFACE:vergence_build_settings> $<BUILD_INTERFACE:Eigen3::Eigen> fmt::fmt
+          PkgConfig::VERGENCE_VIPS)

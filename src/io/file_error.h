@@ -34,6 +34,12 @@ inline IoError several_pages(const std::filesystem::path& path, std::uint64_t co
   return read_error(path, fmt::format("it has {} pages; a file must hold exactly one image", count));
 }
 
+/// Unlike `std::filesystem::exists`, it leaves any other fault for the reader or the writer to name.
+inline bool is_present(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::status(path, ignored).type() != std::filesystem::file_type::not_found;
+}
+
 /// Why the last system call failed.
 inline std::error_code system_cause() { return {errno, std::generic_category()}; }
 
