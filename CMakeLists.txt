@@ -65,6 +65,7 @@ add_subdirectory(src/self_test)
 
 if(VERGENCE_IO)
   add_subdirectory(src/io)
+  add_subdirectory(src/dense)
 endif()
 if(VERGENCE_PROGRAM)
   add_subdirectory(cli)

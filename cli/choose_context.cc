@@ -13,7 +13,7 @@ Context checked(Context context, const Job& job) {
 }
 
 void explain(const CommonOptions& options, std::string_view reason) {
-  if (!options.quiet) fmt::print(stderr, "vergence: not using the GPU: {}\n", reason);
+  options.note(fmt::format("not using the GPU: {}", reason));
 }
 
 std::optional<Context> try_gpu(const CommonOptions& options, const Job& job) {

@@ -36,4 +36,8 @@ void CommonOptions::add_to(CLI::App& command) {
   command.add_flag("--quiet", quiet, "Print no progress, notes or summary");
 }
 
+void CommonOptions::note(std::string_view line) const {
+  if (!quiet) fmt::print(stderr, "vergence: {}\n", line);
+}
+
 }  // namespace vergence::cli

@@ -52,6 +52,8 @@ struct CommonOptions {
   bool quiet = false;
 
   void add_to(CLI::App& command);
+  /// Prints a line on the error stream, unless quiet.
+  void note(std::string_view line) const;
   Context context_on(Device chosen) const { return Context({.device = chosen, .threads = threads}); }
 };
 

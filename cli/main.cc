@@ -43,6 +43,8 @@ void run(int argc, char** argv) {
   add_info_command(app);
   add_image_commands(app);
   add_stereo_command(app);
+  add_dense_command(app);
+  add_colmap_commands(app);
   try {
     app.parse(words_for_parser(argc, argv));
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");

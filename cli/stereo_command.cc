@@ -154,12 +154,6 @@ void run_stereo(const StereoArguments& arguments) {
 void add_stereo_command(CLI::App& app) {
   const auto arguments = std::make_shared<StereoArguments>();
   StereoOptions& options = arguments->options;
-  const auto set_preset = [&options](const std::string& name) {
-    options.preset = name == "fast" ? StereoPreset::fast : StereoPreset::accurate;
-  };
-  const auto optional_file = [](std::optional<std::string>& path) {
-    return [&path](const std::string& name) { path = name; };
-  };
 
   CLI::App& command = *app.add_subcommand("stereo", "Find the disparity of each pixel of a rectified pair");
   command.add_option("LEFT", arguments->left, "The left image: grey or colour, 8 or 16 bits")
@@ -177,16 +171,11 @@ void add_stereo_command(CLI::App& app) {
   add_integer(
       command, "--min-disparity", [&options](int value) { options.min_disparity = value; },
       "The least disparity (default: 0)");
-  command.add_option_function<std::string>("--preset", set_preset, "Speed or quality (default: accurate)")
-      ->check(CLI::IsMember({"fast", "accurate"}));
-  command
-      .add_option_function<std::string>("--confidence-out", optional_file(arguments->confidence),
-                                        "Confidence from 0 to 1, as .pfm or .tif")
-      ->type_name("FILE");
-  command
-      .add_option_function<std::string>("--preview", optional_file(arguments->preview),
-                                        "A coloured disparity map, as .png, .jpg, .tif or .ppm")
-      ->type_name("FILE");
+  add_preset(command, options.preset);
+  add_optional_file(command, "--confidence-out", arguments->confidence,
+                    "Confidence from 0 to 1, as .pfm or .tif");
+  add_optional_file(command, "--preview", arguments->preview,
+                    "A coloured disparity map, as .png, .jpg, .tif or .ppm");
   arguments->common.add_to(command);
   command.callback([arguments] { run_stereo(*arguments); });
 }

@@ -114,12 +114,12 @@ struct DenseResult {
   std::filesystem::path cloud;
   /// Whether the PLY file has doubles, because floats would be too coarse so far from the origin.
   bool double_coordinates = false;
-  /// Those of PatchMatch cover only the views that were not reused.
   Rejections rejections;
   DenseSeconds seconds;
 };
 
-/// Makes the maps that the workspace lacks or that are stale, and fuses them. An empty cloud is an Error.
+/// Makes the maps that the workspace lacks or that are stale, and fuses them. An empty cloud is an Error, and
+/// another program's file in the way is an IoError with the code `file_exists`.
 DenseResult dense(Context& context, const std::filesystem::path& workspace, const DenseOptions& options = {},
                   const DenseCallbacks& callbacks = {});
 
@@ -131,5 +131,8 @@ DenseResult patch_match_stereo(Context& context, const std::filesystem::path& wo
 /// The second half of `dense`: a cloud from the workspace's maps, whichever program made them.
 DenseResult stereo_fusion(Context& context, const std::filesystem::path& workspace,
                           const StereoFusionOptions& options = {}, const DenseCallbacks& callbacks = {});
+
+/// The pixels of all the maps that a workspace can have, which the time and the memory of a job grow with.
+std::int64_t workspace_pixels(const std::filesystem::path& workspace, std::optional<int> max_image_size = {});
 
 }  // namespace vergence
