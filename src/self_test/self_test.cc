@@ -12,6 +12,7 @@
 #include "vergence/flip.h"
 #include "vergence/integral.h"
 #include "vergence/mrf.h"
+#include "vergence/mvs.h"
 #include "vergence/stereo.h"
 
 namespace vergence {
@@ -104,6 +105,26 @@ void solve_noise(Context& context, MrfSchedule schedule, Bytes& bytes) {
   }
 }
 
+/// Three cameras in a row face a wall, and each sees it three pixels further along.
+void reconstruct_a_wall(Context& context, Bytes& bytes) {
+  const Shape wall{43, 27, 3};
+  const auto pixels = noise<std::uint8_t>(wall);
+  std::vector<MvsView> views;
+  for (const int place : {0, 1, 2}) {
+    views.push_back({view_of(pixels.data(), wall).region({3 * place, 0, 37, wall.height}),
+                     {{40, 40, 18, 13}, {.translation = {-0.25 * place, 0, 0}}}});
+  }
+  const MvsResult result = mvs(context, views);
+  for (const ViewMaps& maps : result.maps) {
+    append(context, maps.depth, bytes);
+    append(context, maps.normals, bytes);
+  }
+  append(context, result.cloud.positions, bytes);
+  append(context, result.cloud.normals, bytes);
+  append(context, result.cloud.colours, bytes);
+  append(context, result.cloud.view_indices, bytes);
+}
+
 SelfTestResult compare(Context& context, const std::string& name, const Operation& operation) {
   Bytes expected;
   Bytes actual;
@@ -138,6 +159,7 @@ std::vector<SelfTestResult> self_test(Context& context) {
       compare(context, "solve_mrf, multiscale", mrf_with(MrfSchedule::multiscale)),
       compare(context, "stereo, fast", stereo_with(StereoPreset::fast)),
       compare(context, "stereo, accurate", stereo_with(StereoPreset::accurate)),
+      compare(context, "mvs", reconstruct_a_wall),
   };
 }
 

@@ -1,12 +1,15 @@
 // Prints a digest of each of a few results, so that builds for different processors can be compared.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "imgproc/pictures.h"
 #include "mrf/problems.h"
+#include "mvs/reconstruction.h"
 #include "stereo/results.h"
 #include "vergence/clahe.h"
 #include "vergence/integral.h"
@@ -51,6 +54,22 @@ void print_mrf(Context& context, const MrfProblem& problem) {
   }
 }
 
+void print_mvs(Context& context) {
+  const RenderedScene scene = small_scene(SceneKind::blank_walls);
+  std::vector<MvsView> views = views_of(scene);
+  // The last bits of a sine differ between processors.
+  const auto round_off = [](double& value) { value = std::round(value * 0x1p24) / 0x1p24; };
+  for (MvsView& view : views) {
+    std::ranges::for_each(view.camera.pose.rotation, round_off);
+    std::ranges::for_each(view.camera.pose.translation, round_off);
+  }
+  for (const MvsPreset preset : mvs_presets) {
+    const Reconstruction result(context, views, {.patch_match = {.preset = preset}});
+    fmt::print("mvs, {}: {:x} {:x} {:x} {:x}\n", name_of(preset), digest(result.maps[1].depth),
+               digest(result.maps[1].normals), digest(result.cloud.positions), digest(result.cloud.normals));
+  }
+}
+
 }  // namespace
 }  // namespace vergence::test
 
@@ -65,4 +84,5 @@ int main() {
   print_stereo(context, street({131, 53}, 20), {.max_disparity = 21, .min_disparity = -5});
   print_stereo(context, street({513, 19, 4}, 170), {.max_disparity = 257});
   for (const int labels : {3, 22, 100}) print_mrf(context, random_problem(19, 11, labels));
+  print_mvs(context);
 }
