@@ -10,6 +10,7 @@ nanobind_add_module(_native STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/call.cc
   src/clahe.cc
   src/contexts.cc
+  src/dense.cc
   src/dlpack.cc
   src/errors.cc
   src/exported.cc
@@ -19,6 +20,8 @@ nanobind_add_module(_native STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/imgproc.cc
   src/module.cc
   src/mrf.cc
+  src/mvs.cc
+  src/mvs_options.cc
   src/numpy_arrays.cc
   src/stereo.cc
   src/system.cc

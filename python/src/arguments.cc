@@ -44,9 +44,15 @@ std::string list_of(const std::vector<std::string>& alternatives) {
 
 std::string text_of(nb::handle value) { return nb::str(value).c_str(); }
 
+nb::object message_to_python(std::string_view message) {
+  return nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+}
+
 int to_int(const Argument& argument) { return to_integer<int>(argument); }
 
 std::int64_t to_int64(const Argument& argument) { return to_integer<std::int64_t>(argument); }
+
+std::uint32_t to_uint32(const Argument& argument) { return to_integer<std::uint32_t>(argument); }
 
 float to_float(const Argument& argument) { return to_real<float>(argument); }
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -40,9 +41,12 @@ struct Argument {
 /// Such as "a, b or c".
 std::string list_of(const std::vector<std::string>& alternatives);
 std::string text_of(nb::handle value);
+/// A message may quote a file's name, which need not be UTF-8.
+nb::object message_to_python(std::string_view message);
 
 int to_int(const Argument& argument);
 std::int64_t to_int64(const Argument& argument);
+std::uint32_t to_uint32(const Argument& argument);
 float to_float(const Argument& argument);
 double to_double(const Argument& argument);
 bool to_bool(const Argument& argument);
@@ -60,6 +64,12 @@ std::pair<T, T> to_pair(const Argument& argument, std::string_view accepted, T (
   const nb::tuple items = to_items(argument, accepted);
   if (items.size() != 2) argument.refuse("has length {}, but must be {}", items.size(), accepted);
   return {convert(argument.item(items[0])), convert(argument.item(items[1]))};
+}
+
+/// Nothing for None.
+template <class T>
+std::optional<T> to_optional(const Argument& argument, T (*convert)(const Argument&)) {
+  return argument.value.is_none() ? std::nullopt : std::optional(convert(argument));
 }
 
 template <class Enum>

@@ -9,11 +9,13 @@ namespace nb = nanobind;
 
 void bind_clahe(nb::module_& module);
 void bind_contexts(nb::module_& module);
+void bind_dense(nb::module_& module);
 void bind_errors(nb::module_& module);
 void bind_exports(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_imgproc(nb::module_& module);
 void bind_mrf(nb::module_& module);
+void bind_mvs(nb::module_& module);
 void bind_stereo(nb::module_& module);
 void bind_system(nb::module_& module);
 

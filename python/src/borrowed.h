@@ -38,6 +38,8 @@ ElementType to_element_type(const Argument& name, std::span<const ElementType> t
 std::pair<Shape, Layout> checked_shape(const Argument& array, const Accepted& accepted, Extents extents);
 
 inline constexpr std::string_view picture_shapes = "(H, W), or (H, W, C) with C up to 4";
+inline constexpr std::array photograph_types{ElementType::u8, ElementType::u16};
+inline constexpr Accepted photograph{photograph_types, 2, 3, 4, picture_shapes};
 inline constexpr std::array only_float{ElementType::f32};
 inline constexpr Accepted float_map{only_float, 2, 2, 1, "(H, W)"};
 

@@ -101,18 +101,30 @@ ImageView Call::input_of_same_size(std::string_view name, nb::handle array, cons
   return view;
 }
 
-Output Call::new_output(const DenseArray& form) {
-  if (!framework_->why_not_64_bits.is_none() && element_size(form.type) == 8) {
-    if (const nb::object reason = framework_->why_not_64_bits(); !reason.is_none()) {
-      throw InvalidType(
-          fmt::format("{}: the result is {}, but {}", operation_, dtype_name(form.type), text_of(reason)));
-    }
+void Call::check_result_type(ElementType type) const {
+  if (framework_->why_not_64_bits.is_none() || element_size(type) != 8) return;
+  if (const nb::object reason = framework_->why_not_64_bits(); !reason.is_none()) {
+    throw InvalidType(
+        fmt::format("{}: the result is {}, but {}", operation_, dtype_name(type), text_of(reason)));
   }
+}
+
+Output Call::new_output(const DenseArray& form) {
+  check_result_type(form.type);
   if (!array_device_->is_cuda() || framework_->allocator.is_none()) return {form};
   nb::object array;
   making_room([&] { array = framework_->empty(form, place_.device); });
   const MutableImageView view = form.view(framework_->address_of(array), place_.device);
   return {form, std::move(array), view};
+}
+
+void Call::give_memory(Context& context, Output& output) const {
+  if (output.view) return;
+  const DenseArray& form = output.form;
+  // Even an empty array gets an address, which not every library can do without.
+  const Shape room = tight_bytes(form.shape, form.type) == 0 ? Shape{1, 1} : form.shape;
+  output.image = AnyImage(context, form.type, room, {result_memory_kind()});
+  output.view = form.view(output.image.view().data, output.image.device());
 }
 
 Output Call::callers_output(const Argument& out, const Accepted& accepted, const Shape& shape) {
@@ -160,12 +172,7 @@ nb::object Call::fill(nb::handle out, std::span<const ElementType> types, const 
                                     layout_in_memory(inputs_.front(), first_layout_)})
                       : callers_output(argument("out", out), laid_out_as(first_layout_, types), shape);
   run([&](Context& context) {
-    if (!result.view) {
-      // Even an empty array gets an address, which not every library can do without.
-      const Shape room = tight_bytes(shape, result.form.type) == 0 ? Shape{1, 1} : shape;
-      result.image = AnyImage(context, result.form.type, room, {result_memory_kind()});
-      result.view = result.form.view(result.image.view().data, result.image.device());
-    }
+    give_memory(context, result);
     work(context, *result.view);
   });
   return finish(result);
@@ -220,6 +227,20 @@ void Call::deliver(AnyImage image, Output& output) const {
 nb::object Call::finish(Output& output) const {
   if (output.array) return output.array;
   return export_to(*framework_, *lease_->slot().context, std::move(output.image), output.form);
+}
+
+nb::object Call::adopt(AnyImage image, const DenseArray& form) {
+  Output result = new_output(form);
+  const bool is_empty = tight_bytes(form.shape, form.type) == 0;
+  if (!result.view && !is_empty && image.device() == *array_device_ && can_hold_a_result(image)) {
+    result.image = std::move(image);
+  } else {
+    run([&](Context& context) {
+      give_memory(context, result);
+      if (!is_empty) copy(context, image, *result.view);
+    });
+  }
+  return finish(result);
 }
 
 }  // namespace vergence::python

@@ -20,7 +20,8 @@ struct Output {
 
 /// One call from Python. Its first input decides the library and the device of its results, and the stream.
 /// It is used in this order: the inputs, the outputs, `run`, and `finish` for each output. For an operation
-/// that writes into a view, `fill` does all that follows the inputs.
+/// that writes into a view, `fill` does all that follows the inputs. For one whose results have sizes that
+/// only the work tells, `adopt` replaces the outputs and `finish`.
 class Call {
  public:
   /// `device` is None, or where the caller wants host arrays to be worked on.
@@ -49,12 +50,19 @@ class Call {
   /// The same, into the caller's array.
   Output output(ElementType type, const Shape& shape, std::string_view name, nb::handle array);
 
+  /// Throws if the caller's library would narrow a result of this type.
+  void check_result_type(ElementType type) const;
+
   /// Runs `work` without the GIL, and once more if emptying the caches could make room for it.
   void run(FunctionRef<void(Context&)> work);
   /// Within `work`: hands over an image that the operation has made.
   void deliver(AnyImage image, Output& output) const;
+  /// Within `work`, on its thread: runs Python code. What that raises ends the call.
+  void with_gil(FunctionRef<void()> python) const { lease_->slot().running->with_gil(python); }
 
   nb::object finish(Output& output) const;
+  /// After `run`: an array of `form` with the values of an image that the work has made.
+  nb::object adopt(AnyImage image, const DenseArray& form);
 
   using Filler = FunctionRef<void(Context&, const MutableImageView&)>;
   /// Runs `work` on a result with the first input's axes, and returns it. It is `out`, which may have any of
@@ -63,6 +71,7 @@ class Call {
 
  private:
   Output new_output(const DenseArray& form);
+  void give_memory(Context& context, Output& output) const;
   Output callers_output(const Argument& out, const Accepted& accepted, const Shape& shape);
   Memory result_memory_kind() const { return array_device_->is_cuda() ? Memory::device : Memory::host; }
   Borrowed borrow_beside_first(const Argument& array, const Accepted& accepted);

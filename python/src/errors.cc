@@ -1,17 +1,13 @@
-#include <cstring>
 #include <exception>
 
+#include "arguments.h"
 #include "bindings.h"
 #include "vergence/error.h"
 
 namespace vergence::python {
 namespace {
 
-/// A message may quote a file's name, which need not be UTF-8.
-nb::object message_of(const Error& error) {
-  const auto size = static_cast<Py_ssize_t>(std::strlen(error.what()));
-  return nb::steal(PyUnicode_DecodeUTF8(error.what(), size, "backslashreplace"));
-}
+nb::object message_of(const Error& error) { return message_to_python(error.what()); }
 
 void translate(const std::exception_ptr& thrown, void* device_error) {
   const auto set = [](PyObject* type, const nb::object& arguments) {
@@ -31,6 +27,8 @@ void translate(const std::exception_ptr& thrown, void* device_error) {
     // The number picks a subclass, such as FileNotFoundError.
     const nb::object message = message_of(error);
     set(PyExc_OSError, error.code() ? nb::object(nb::make_tuple(error.code().value(), message)) : message);
+  } catch (const Error& error) {
+    set(PyExc_RuntimeError, message_of(error));
   }
 }
 

@@ -11,10 +11,12 @@ NB_MODULE(_native, module) {
   bind_errors(module);
   bind_clahe(module);
   bind_contexts(module);
+  bind_dense(module);
   bind_exports(module);
   bind_files(module);
   bind_imgproc(module);
   bind_mrf(module);
+  bind_mvs(module);
   bind_stereo(module);
   bind_system(module);
 }

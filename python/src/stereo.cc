@@ -11,9 +11,6 @@ namespace {
 
 using enum ElementType;
 
-constexpr std::array picture_types{u8, u16};
-constexpr Accepted picture{picture_types, 2, 3, 4, picture_shapes};
-
 std::array<Output, 2> maps_for(Call& call, const Shape& shape, nb::handle out) {
   if (out.is_none()) return {call.output(f32, shape), call.output(f32, shape)};
   const Argument pair = call.argument("out", out);
@@ -34,8 +31,8 @@ const char* name_of(RangeSource source) {
 nb::tuple match(nb::handle left, nb::handle right, nb::handle max_disparity, nb::handle min_disparity,
                 nb::handle preset, nb::handle device, nb::handle out) {
   Call call("stereo", device);
-  const ImageView left_view = call.input("left", left, picture);
-  const ImageView right_view = call.input_of_same_size("right", right, picture);
+  const ImageView left_view = call.input("left", left, photograph);
+  const ImageView right_view = call.input_of_same_size("right", right, photograph);
   StereoOptions options;
   if (!max_disparity.is_none()) options.max_disparity = to_int(call.argument("max_disparity", max_disparity));
   options.min_disparity = to_int(call.argument("min_disparity", min_disparity));

@@ -4,6 +4,8 @@
 
 #include <ctime>
 
+#include "vergence/error.h"
+
 namespace vergence::python {
 namespace {
 
@@ -42,6 +44,23 @@ bool WithoutGil::is_interrupted() {
   }
   next_look_ms_ = now + look_every_ms;
   return interrupted_;
+}
+
+void WithoutGil::with_gil(FunctionRef<void()> python) {
+  if (!interrupted_) {
+    take_gil(state_);
+    try {
+      python();
+    } catch (nb::python_error& error) {
+      raised_.emplace(std::move(error));
+    } catch (const std::exception&) {
+      state_ = PyEval_SaveThread();
+      throw;
+    }
+    state_ = PyEval_SaveThread();
+    interrupted_ = raised_.has_value();
+  }
+  if (interrupted_) throw Interrupted("Python has raised an exception");
 }
 
 void WithoutGil::raise_if_interrupted() {

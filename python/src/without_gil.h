@@ -7,6 +7,8 @@
 #include <optional>
 #include <thread>
 
+#include "core/function_ref.h"
+
 namespace vergence::python {
 
 namespace nb = nanobind;
@@ -22,7 +24,10 @@ class WithoutGil {
   /// Whether a signal handler has raised, as Ctrl-C's does. Any thread may ask, and often. The one that
   /// released the GIL takes it back now and then, to run the handlers.
   bool is_interrupted();
-  /// Throws what the handler raised, if anything.
+  /// Takes the GIL back for `python`, on the thread that released it. If that raises, this throws
+  /// Interrupted.
+  void with_gil(FunctionRef<void()> python);
+  /// Throws what a handler or such code raised, if anything.
   void raise_if_interrupted();
 
  private:

@@ -11,11 +11,14 @@ Results come back in the same library and on the same device, and are the same b
 """
 
 from vergence import _native
+from vergence._cameras import Intrinsics
 from vergence._clahe import ClaheCounter, apply_clahe, clahe, clahe_tables
+from vergence._dense import DenseResult, DenseSeconds, dense
 from vergence._files import ImageInfo, read_image, read_image_info, write_image
 from vergence._flips import flip, rotate90, transpose
 from vergence._integral import box_sum, integral
 from vergence._mrf import MrfResult, solve_mrf
+from vergence._mvs import MvsOptions, MvsResult, PointCloud, Rejections, ViewMaps, mvs
 from vergence._native import ClaheTables, DeviceError
 from vergence._stereo import StereoResult, disparity_preview, stereo
 from vergence._system import (
@@ -34,17 +37,26 @@ from vergence._system import (
 __all__ = [
     "ClaheCounter",
     "ClaheTables",
+    "DenseResult",
+    "DenseSeconds",
     "DeviceError",
     "GpuInfo",
     "ImageInfo",
+    "Intrinsics",
     "MemoryUsage",
     "MrfResult",
+    "MvsOptions",
+    "MvsResult",
+    "PointCloud",
+    "Rejections",
     "SelfTestResult",
     "StereoResult",
+    "ViewMaps",
     "apply_clahe",
     "box_sum",
     "clahe",
     "clahe_tables",
+    "dense",
     "disparity_preview",
     "empty_cache",
     "flip",
@@ -52,6 +64,7 @@ __all__ = [
     "integral",
     "list_gpus",
     "memory_usage",
+    "mvs",
     "read_image",
     "read_image_info",
     "rotate90",

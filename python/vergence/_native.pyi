@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+import pathlib
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, SupportsIndex, final
 
 import numpy as np
@@ -99,6 +100,34 @@ def solve_mrf(
     device: object,
     /,
 ) -> tuple[ArrayT, ArrayT, float | QueuedEnergy]: ...
+def mvs(
+    images: Sequence[ArrayT],
+    cameras: Sequence[Sequence[float]],
+    sources: Sequence[object],
+    depth_ranges: Sequence[object],
+    dtype: str,
+    device: object,
+    options: Mapping[str, object],
+    /,
+) -> tuple[
+    list[tuple[ArrayT, ArrayT, tuple[float, float, float, float]]],
+    tuple[ArrayT, ArrayT, ArrayT, ArrayT, ArrayT],
+    tuple[int, ...],
+]: ...
+def dense(
+    workspace: Path,
+    output: Path | None,
+    preview: Path | None,
+    masks: Path | None,
+    min_depth: float | None,
+    max_depth: float | None,
+    overwrite: bool,
+    device: object,
+    options: Mapping[str, object],
+    progress: Callable[[str, float, float | None], None] | None,
+    note: Callable[[str], None],
+    /,
+) -> tuple[tuple[pathlib.Path, int, int, int, int, bool], tuple[int, ...], tuple[float, ...]]: ...
 def read_image(path: Path, upright: bool, /) -> np.ndarray[Any, np.dtype[Any]]: ...
 def read_image_info(path: Path, upright: bool, /) -> tuple[tuple[int, ...], str]: ...
 def write_image(path: Path, image: Array, quality: int, /) -> None: ...

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scenes import wall, write_workspace
 from support import need, need_gpu, noise, pair
 
 import vergence as vg
@@ -20,9 +21,15 @@ BLOCKS = [
 ]
 
 
+def write_workspaces_for(example):
+    for folder in set(re.findall(r'vg\.dense\("(.*?)"', example)):
+        write_workspace(folder, wall())
+
+
 @pytest.mark.parametrize("name", ["vergence", *PUBLIC])
 def test_docstring(name):
     documented = PUBLIC.get(name, vg)
+    write_workspaces_for(inspect.getdoc(documented))
     example = doctest.DocTestParser().get_doctest(inspect.getdoc(documented), {}, name, None, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(example)
     assert failed == 0
@@ -30,7 +37,8 @@ def test_docstring(name):
 
 
 def is_a_result(value):
-    return isinstance(value, vg.StereoResult | vg.MrfResult) or hasattr(value, "__dlpack__")
+    results = vg.StereoResult | vg.MrfResult | vg.MvsResult | vg.DenseResult
+    return isinstance(value, results) or hasattr(value, "__dlpack__")
 
 
 @pytest.mark.parametrize("block", BLOCKS)
@@ -43,6 +51,7 @@ def test_manual(block):
         vg.write_image(name, image)
     vg.write_image("photo.jpg", noise((480, 640, 3)))
     vg.write_image("thermal.tif", 7000 + (noise((512, 640), np.uint16) >> 6))
+    write_workspaces_for(block)
     names = {}
     exec(block, names)
     assert any(map(is_a_result, names.values()))

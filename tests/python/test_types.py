@@ -28,9 +28,13 @@ def use(picture: NDArray[np.uint8], floats: NDArray[np.float32], foreign: Foreig
     total: int = int(vg.box_sum(table, (0, 0, 2, 2)))
     counter = vg.ClaheCounter(picture.shape, picture.dtype)
     foreign = vg.apply_clahe(counter.tables(), vg.transpose(vg.integral(foreign)), (total, 0))
+    floats = vg.mvs([picture, picture], (9, 9, 4, 4), floats, preset="fast", min_views=3).maps[0].depth
+    foreign = vg.mvs([foreign, foreign], foreign, [floats, floats], sources=[[1], None]).cloud.positions
+    total = vg.dense("workspace", max_image_size=2000, box=[(0, 0, 0), (1, 1, 1)]).points
     # In strict mode, ignoring an error that is not there is an error.
     picture = vg.stereo(picture, picture).disparity  # type: ignore[assignment]
     vg.stereo(picture, picture, preset="slow")  # type: ignore[call-overload]
+    vg.dense("workspace", min_view=3)  # type: ignore[call-arg]
     vg.flip(picture, layout="WH")  # type: ignore[arg-type]
 """
 
