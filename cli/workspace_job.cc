@@ -56,34 +56,35 @@ Context context_for_workspace(const CommonOptions& common, const WorkspaceJob& j
   return choose_context(common, {pixels * seconds_per_map_pixel(job.preset), [](Context&) {}});
 }
 
-}  // namespace
-
-void run_workspace_job(const CommonOptions& common, const WorkspaceJob& job) {
-  const auto start = std::chrono::steady_clock::now();
+DenseResult run_with_progress(const CommonOptions& common, const WorkspaceJob& job, Context& context) {
   const Progress progress(common.quiet);
   std::string shown;
   const auto show = [&](std::string line) {
     if (line != shown) progress.show(line);
     shown = std::move(line);
   };
-  const DenseCallbacks callbacks{.progress = [&](const DenseProgress& state) { show(progress_line(state)); },
-                                 .note =
-                                     [&](const std::string& note) {
-                                       show("");
-                                       common.note(note);
-                                     }};
-
-  // The library blames files with an IoError, and so an InvalidArgument is the command line's fault.
-  Context context = from_command_line([&] { return context_for_workspace(common, job); });
-  DenseResult result;
+  const auto note = [&](const std::string& line) {
+    show("");
+    common.note(line);
+  };
   try {
-    run_or_move_to_cpu(common, context,
-                       [&] { result = from_command_line([&] { return job.run(context, callbacks); }); });
+    return job.run(context, {[&](const DenseProgress& state) { show(progress_line(state)); }, note});
   } catch (const IoError& error) {
     if (error.code() == std::errc::file_exists) throw WrongCall(error.what());
     throw;
   }
-  show("");
+}
+
+}  // namespace
+
+void run_workspace_job(const CommonOptions& common, const WorkspaceJob& job) {
+  const auto start = std::chrono::steady_clock::now();
+  // The library blames files with an IoError, and so an InvalidArgument is the command line's fault.
+  Context context = from_command_line([&] { return context_for_workspace(common, job); });
+  DenseResult result;
+  from_command_line([&] {
+    run_or_move_to_cpu(common, context, [&] { result = run_with_progress(common, job, context); });
+  });
   if (common.quiet) return;
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
   print_workspace_summary(context.device(), job, result, seconds.count());
