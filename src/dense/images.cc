@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/sizes.h"
-#include "dense/batches.h"
 #include "io/file_error.h"
 #include "vergence/image_io.h"
 
@@ -39,8 +38,9 @@ void require_images(const Workspace& workspace, std::span<const int> views) {
       std::make_error_code(std::errc::no_such_file_or_directory));
 }
 
-Images::Images(const Context& context, const Workspace& workspace, std::vector<int> views)
-    : workspace_(workspace), views_(std::move(views)), digests_(workspace.view_count()) {
+Images::Images(const Context& context, const Workspace& workspace, std::vector<int> views,
+               std::int64_t budget)
+    : workspace_(workspace), views_(std::move(views)), budget_(budget), digests_(workspace.view_count()) {
   require_images(workspace, views_);
   bytes_ = load_each(context, views_, [&](Context& /*own*/, int view) {
     const auto [type, shape] = open_image(workspace, view).info();
@@ -50,7 +50,7 @@ Images::Images(const Context& context, const Workspace& workspace, std::vector<i
 
 std::int64_t Images::peak_bytes() const {
   const auto add = [](std::int64_t sum, std::int64_t bytes) { return saturating_sum({sum, bytes}); };
-  return std::min(std::ranges::fold_left(bytes_, 0, add), std::max(batch_bytes, std::ranges::max(bytes_)));
+  return std::min(std::ranges::fold_left(bytes_, 0, add), std::max(budget_, std::ranges::max(bytes_)));
 }
 
 ImageView Images::pixels(const Context& context, int view) {
@@ -62,8 +62,7 @@ void Images::decode_from(const Context& context, int view) {
   release();
   const auto first = static_cast<std::size_t>(std::ranges::lower_bound(views_, view) - views_.begin());
   std::size_t end = first + 1;
-  for (std::int64_t room = batch_bytes - bytes_.at(first); end < views_.size() && bytes_[end] <= room;
-       ++end) {
+  for (std::int64_t room = budget_ - bytes_.at(first); end < views_.size() && bytes_[end] <= room; ++end) {
     room -= bytes_[end];
   }
   const auto batch = std::span(views_).subspan(first, end - first);

@@ -21,7 +21,13 @@ class ProgramTest : public FileTest {
  public:
   /// `prepare` runs in the child, just before the program does.
   Outcome run(Words words, const std::function<void()>& prepare = {}) const {
-    words.insert(words.begin(), VERGENCE_PROGRAM);
+    return run_program(VERGENCE_PROGRAM, std::move(words), prepare);
+  }
+
+  /// The same for any program on the search path.
+  Outcome run_program(const std::string& program, Words words,
+                      const std::function<void()>& prepare = {}) const {
+    words.insert(words.begin(), program);
     std::vector<char*> arguments;
     for (std::string& word : words) arguments.push_back(word.data());
     arguments.push_back(nullptr);
@@ -33,7 +39,7 @@ class ProgramTest : public FileTest {
       dup2(creat(errors.c_str(), 0600), STDERR_FILENO);
       fs::current_path(folder);
       if (prepare) prepare();
-      return execv(arguments.front(), arguments.data());
+      return execvp(arguments.front(), arguments.data());
     });
     Outcome outcome{status, file_bytes(output), file_bytes(errors)};
     fs::remove(output);

@@ -14,7 +14,7 @@ bool is_switched_on(const char* variable) {
 
 }  // namespace
 
-void ContextTest::open(Device device) {
+void open_context(Device device, std::optional<Context>& context) {
   if (device.is_cuda()) {
     const GpuList list = list_gpus();
     if (list.gpus.empty()) {
@@ -27,7 +27,7 @@ void ContextTest::open(Device device) {
   if (is_switched_on("VERGENCE_EXACT_ALLOCATIONS")) {
     options.memory_limit = std::numeric_limits<std::int64_t>::max();
   }
-  context_.emplace(options);
+  context.emplace(options);
 }
 
 std::string device_suffix(const ::testing::TestParamInfo<Device>& info) {

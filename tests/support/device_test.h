@@ -16,13 +16,16 @@ inline void PrintTo(Device device, std::ostream* out) { *out << to_string(device
 
 namespace test {
 
-/// Owns a fresh context for each test.
+/// Gives `context` a fresh one, or skips the test where the device is missing.
 ///
 /// VERGENCE_REQUIRE_GPU=1 makes a missing GPU a failure. VERGENCE_EXACT_ALLOCATIONS=1 makes each buffer
 /// end where its allocation does, so that compute-sanitizer sees every overrun.
+void open_context(Device device, std::optional<Context>& context);
+
+/// Owns such a context for each test.
 class ContextTest : public ::testing::Test {
  protected:
-  void open(Device device);
+  void open(Device device) { open_context(device, context_); }
   Context& context() { return *context_; }
 
  private:

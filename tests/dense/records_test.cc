@@ -1,0 +1,152 @@
+// Nothing lost, nothing stale.
+#include "dense/provenance.h"
+#include "dense/workspace_test.h"
+
+namespace vergence::test {
+namespace {
+
+constexpr int views = TestWorkspace::view_count;
+
+class Records : public WorkspaceTest {
+ public:
+  /// These tests look at files, not at depths.
+  void SetUp() override {
+    WorkspaceTest::SetUp();
+    options.patch_match.max_image_size = 24;
+    options.patch_match.filter.reset();
+    options.fusion = {.min_views = 1, .min_pixels = 1};
+  }
+
+  fs::path record(int view) const {
+    return root / "stereo/records" / (workspace->name(view) + ".geometric.txt");
+  }
+};
+
+TEST_F(Records, AChangedImageCameraOrOptionMakesMapsAgain) {
+  const std::vector<std::function<void()>> changes{
+      [&] {
+        workspace->scene.views[2].pixels[100] ^= 1;
+        workspace->write_image(2);
+      },
+      [&] {
+        workspace->model.views[0].camera.intrinsics.cx += 1e-6;
+        workspace->write_model();
+      },
+      [&] { options.patch_match.seed = 1; },
+      [&] { options.patch_match.max_image_size = 25; },
+      [&] { options.patch_match.filter = DepthFilter{.min_agreeing_sources = 1}; },
+      [&] { options.maps.max_depth = 30; }};
+  run();
+  for (const auto& change : changes) {
+    change();
+    EXPECT_EQ(run().reused_views, 0);
+    EXPECT_EQ(run().reused_views, views);
+  }
+  workspace->write_image(0);
+  options.fusion.max_depth_error = 0.02;
+  EXPECT_EQ(run().reused_views, views);
+}
+
+TEST(Provenance, AChangeTravelsOneSourceForEachPass) {
+  const PatchMatchOptions options;
+  const int passes = multiview::pass_count(options);
+  std::vector<multiview::ViewPlan> chain(passes + 3, {.camera = {}, .size = {8, 8}});
+  for (int view = 1; view < std::ssize(chain); ++view) chain[view].sources = {view - 1};
+  std::vector<reconstruction::Digest> images(chain.size(), "same");
+  const auto before = reconstruction::provenance(chain, images, options, Device::Kind::cpu);
+  EXPECT_NE(reconstruction::provenance(chain, images, options, Device::Kind::cuda).back(), before.back());
+  images.front() = "other";
+  const auto after = reconstruction::provenance(chain, images, options, Device::Kind::cpu);
+  for (int view = 0; view < std::ssize(chain); ++view)
+    EXPECT_EQ(after[view] != before[view], view <= passes) << view;
+}
+
+TEST_F(Records, AnotherProgramsMapsStopTheRunUnlessItMayOverwrite) {
+  workspace->write_exact_maps("photometric");
+  workspace->write_exact_maps();
+  expect_refused<IoError>("z.png.geometric.bin' and 7 more", "--overwrite");
+  const std::string photometric = file_bytes(workspace->map("depth_maps", 0, "photometric"));
+  options.overwrite = true;
+  EXPECT_EQ(run().reused_views, 0);
+  EXPECT_TRUE(file_bytes(workspace->map("depth_maps", 0, "photometric")) == photometric);
+}
+
+TEST_F(Records, AMapThatWasReplacedSinceIsAnotherProgramsNow) {
+  run();
+  const fs::path map = workspace->map("normal_maps", 1);
+  const auto time = fs::last_write_time(map);
+  std::string bytes = file_bytes(map);
+  bytes[bytes.size() / 2] ^= 1;
+  handmade::write_file(map, bytes);
+  fs::last_write_time(map, time);
+  expect_refused<IoError>(map.string(), "--overwrite");
+  options.overwrite = true;
+  EXPECT_EQ(run().reused_views, views - 1);
+}
+
+TEST_F(Records, OnlyAnotherProgramsCloudAtTheDefaultPathIsProtected) {
+  handmade::write_file(root / "fused.ply", "precious");
+  expect_refused<IoError>("fused.ply", "--overwrite");
+
+  options.cloud.output = make_file("named.ply", "old");
+  make_file("named.ply.vis", "old");
+  run();
+  EXPECT_GT(handmade::read_cloud(folder / "named.ply").size(), 0);
+  EXPECT_EQ(file_bytes(root / "fused.ply"), "precious");
+
+  options.cloud.output = root / "stereo/../fused.ply";
+  run();
+  options.cloud.output.reset();
+  EXPECT_NO_THROW(run());
+  handmade::write_file(root / "fused.ply", file_bytes(root / "fused.ply") + "edited");
+  expect_refused<IoError>("fused.ply", "--overwrite");
+}
+
+TEST_F(Records, ARecordWithoutItsMapsOrOfAnotherVersionOnlyMakesThemAgain) {
+  run();
+  const Snapshot whole = snapshot_of(root);
+  // What a kill between the record and the maps leaves.
+  fs::remove(workspace->map("depth_maps", 0));
+  fs::remove(workspace->map("normal_maps", 0));
+  const std::string text = file_bytes(record(1));
+  handmade::write_file(record(1), "vergence-record 99" + text.substr(text.find('\n')));
+  EXPECT_EQ(run().reused_views, views - 2);
+  EXPECT_TRUE(snapshot_of(root) == whole);
+}
+
+TEST_F(Records, AFullDiskLeavesTheOldMapsAndTheirRecords) {
+  run();
+  const Snapshot before = snapshot_of(root);
+  const int status = status_in_child([&] {
+    limit_file_size(2000);
+    options.patch_match.seed = 1;
+    try {
+      run();
+    } catch (const IoError& error) {
+      return std::string(error.what()).contains("cannot write") ? 0 : 1;
+    }
+    return 2;
+  });
+  EXPECT_EQ(status, 0);
+  EXPECT_TRUE(snapshot_of(root) == before);
+}
+
+TEST_F(Records, UnfinishedMapsAndGraphsAreNeverStale) {
+  run();
+  options.maps = {.write_photometric = true, .write_consistency_graphs = true};
+  EXPECT_EQ(run().reused_views, 0);
+  EXPECT_EQ(run().reused_views, views);
+  EXPECT_TRUE(fs::exists(workspace->map("consistency_graphs", 0)));
+
+  options.maps = {};
+  options.patch_match.geometric_consistency = false;
+  EXPECT_EQ(run().reused_views, 0);
+
+  options.patch_match.geometric_consistency = true;
+  options.patch_match.seed = 1;
+  run();
+  EXPECT_FALSE(fs::exists(workspace->map("consistency_graphs", 0)));
+}
+
+}  // namespace
+}  // namespace vergence::test
