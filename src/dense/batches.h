@@ -26,7 +26,7 @@ template <class Load>
 auto load_each(const Context& context, std::span<const int> views, const Load& load) {
   std::vector<std::invoke_result_t<Load, Context&, int>> results(views.size());
   parallel_for(context, std::ssize(views), [&](std::int64_t begin, std::int64_t end) {
-    Context own({.threads = 1});
+    Context own(ContextOptions{.threads = 1});
     for (std::int64_t index = begin; index < end; ++index) results[index] = load(own, views[index]);
   });
   return results;

@@ -197,6 +197,11 @@ std::int64_t CloudStage::colour_bytes(int max_image_size) const {
   return saturating_product({pixel_count(max_image_size), colour_bytes_per_pixel});
 }
 
+std::int64_t CloudStage::reading_bytes() const {
+  const std::int64_t view_bytes = largest_maps_bytes();
+  return view_bytes * std::min<std::int64_t>(batch_size(context_, view_bytes), std::ssize(members_));
+}
+
 void CloudStage::add_colours(int view, ImageView image) {
   if (stored_sizes_.contains(view))
     views_[view].colours = multiview::packed_colours(context_, image, size_of(view));

@@ -37,6 +37,8 @@ class CloudStage {
   MemoryNeed memory_need(int max_image_size) const;
   /// The device memory that it holds while the maps are still being made.
   std::int64_t colour_bytes(int max_image_size) const;
+  /// The host memory that `read_maps` holds.
+  std::int64_t reading_bytes() const;
   void prepare() const { files_.prepare(); }
 
   // These pass over a view that takes no part.

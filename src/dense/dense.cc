@@ -115,11 +115,11 @@ class Run {
 
   void check_memory() const {
     require_job_memory(context_, longest_side_, [&](int side) -> MemoryNeed {
-      const MemoryNeed solving = maps_ ? maps_->memory_need(side) : MemoryNeed{};
+      const MemoryNeed maps = maps_ ? maps_->memory_need(side) : MemoryNeed{.host = cloud_->reading_bytes()};
       const MemoryNeed fusing = cloud_ ? cloud_->memory_need(side) : MemoryNeed{};
       const std::int64_t waiting = cloud_ ? cloud_->colour_bytes(side) : 0;
-      return {std::max(saturating_sum({solving.device, waiting}), fusing.device),
-              saturating_sum({solving.host, std::max(images_->peak_bytes(), fusing.host)})};
+      return {std::max(saturating_sum({maps.device, waiting}), fusing.device),
+              saturating_sum({maps.host, std::max(images_->peak_bytes(), fusing.host)})};
     });
   }
 

@@ -75,7 +75,10 @@ MemoryNeed MapStage::memory_need(int max_image_size) const {
   // One view waits while the others are written.
   const std::int64_t views_on_host = std::min<std::int64_t>(batch_size(context_, view_bytes) + 1,
                                                             std::ssize(plan_.wanted) * std::ssize(outputs_));
-  return {multiview::patch_match_bytes(plan_.views, trial), saturating_product({view_bytes, views_on_host})};
+  // Views that are not in use are never loaded.
+  std::vector<multiview::ViewPlan> loaded(plan_.views.size(), {.camera = {}, .size = {1, 1}});
+  for (const int view : plan_.used) loaded[view] = plan_.views[view];
+  return {multiview::patch_match_bytes(loaded, trial), saturating_product({view_bytes, views_on_host})};
 }
 
 void MapStage::prepare() const {

@@ -134,7 +134,7 @@ void plan_other_sources(const Context& context, const Planner& planner, Plan& pl
 void check_options(const WorkspaceMapOptions& options) {
   for (const auto& [name, depth] :
        {std::pair("min_depth", options.min_depth), {"max_depth", options.max_depth}}) {
-    if (depth && !(std::isfinite(*depth) && *depth > 0)) {
+    if (depth && (!std::isfinite(*depth) || *depth <= 0)) {
       throw InvalidArgument(fmt::format("dense: {} is {}, but must be finite and positive", name, *depth));
     }
   }
@@ -142,7 +142,8 @@ void check_options(const WorkspaceMapOptions& options) {
     throw InvalidArgument(fmt::format("dense: max_depth is {}, but must be above min_depth, which is {}",
                                       *options.max_depth, *options.min_depth));
   }
-  if (!(options.min_source_angle >= 0 && options.min_source_angle < 180)) {
+  const bool is_angle = options.min_source_angle >= 0 && options.min_source_angle < 180;
+  if (!is_angle) {
     throw InvalidArgument(fmt::format(
         "dense: min_source_angle is {}, but must be from 0 to below 180 degrees", options.min_source_angle));
   }

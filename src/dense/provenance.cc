@@ -38,6 +38,7 @@ std::vector<std::string> provenance(std::span<const ViewPlan> views, std::span<c
                                     const PatchMatchOptions& options, Device::Kind device) {
   const std::string method = method_lines(options, device);
   std::vector<std::string> own;
+  own.reserve(views.size());
   for (std::size_t view = 0; view < views.size(); ++view) {
     own.push_back(fmt::format("{}view {}\n{}", method, view,
                               view_lines(views[view], images[view], options.max_image_size)));

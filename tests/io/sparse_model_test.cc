@@ -66,6 +66,7 @@ class SparseModelFiles : public FileTest {
       const auto& [position, observations] = written.points[index];
       EXPECT_THAT(model.points.positions[index], ElementsAre(position.x, position.y, position.z));
       std::vector<std::uint32_t> track;
+      track.reserve(observations.size());
       for (const Observation& observation : observations) track.push_back(observation.view);
       EXPECT_THAT(model.points.track(index), ElementsAreArray(track));
     }
