@@ -28,14 +28,15 @@ struct DepthRange {
 
 /// Which depths a map keeps.
 struct DepthFilter {
-  /// The correlation of the pixel's window with its sources, from -1 to 1. Blank windows come near 1.
+  /// The correlation of the pixel's window with its sources, from -1 to 1. A blank window counts for less,
+  /// unless it lies on a plane that textured surroundings support.
   double min_correlation = 0.1;
   /// Sources must see the point from at least this many degrees away.
   double min_triangulation_angle = 0.5;
   /// A source agrees if its own depth leads back to within this many pixels.
   double max_reprojection_error = 1;
   /// How many sources must agree, or all of them if there are fewer.
-  int min_agreeing_sources = 2;
+  int min_agreeing_sources = 1;
 };
 
 struct PatchMatchOptions {

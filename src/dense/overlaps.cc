@@ -83,7 +83,8 @@ std::optional<DepthRange> Overlaps::depth_range(int view) const {
   if (depths.empty()) return std::nullopt;
   std::ranges::sort(depths);
   const std::size_t strays = depths.size() / 100;
-  return DepthRange{0.75 * depths[strays], 1.25 * depths[depths.size() - 1 - strays]};
+  // A background has few points, and takes up little of a search in inverse depth.
+  return DepthRange{0.75 * depths[strays], 2.5 * depths[depths.size() - 1 - strays]};
 }
 
 std::vector<int> Overlaps::neighbours(int view, std::span<const int> others, int most) const {

@@ -21,24 +21,26 @@ VG_INLINE void compute(const mv::FitSurfaces& stage, int column, int row) {
   const Floats reach = inverse_depth_per_pixel(stage.reference, pixels, first_sources) * stage.fit.reach;
   const Floats per_reach = Floats(1.0F) / reach;
   // Least squares on the residuals from the pixel's own plane. A little damping holds a lone pixel still.
+  Floats alike = 0.0F;
   Floats sum = 0.01F;
   Floats sum_x = 0.0F;
   Floats sum_y = 0.0F;
-  Floats sum_xx = 0.5F;
+  Floats sum_xx = 2.0F;
   Floats sum_xy = 0.0F;
-  Floats sum_yy = 0.5F;
+  Floats sum_yy = 2.0F;
   Floats sum_r = 0.0F;
   Floats sum_rx = 0.0F;
   Floats sum_ry = 0.0F;
-  const auto step = static_cast<float>(stage.fit.tap_step);
+  Floats mismatches = 0.0F;
+  const mv::Lattice& taps = stage.fit.taps;
   for (int j = -radius; j <= radius; ++j) {
     VG_UNROLL
     for (int i = -radius; i <= radius; ++i) {
-      const std::int64_t at = pixels.offset + (j * colours.stride + i) * stage.fit.tap_step;
-      const auto x = static_cast<float>(i);
-      const auto y = static_cast<float>(j);
+      const std::int64_t at = pixels.offset + taps.y(i, j) * colours.stride + taps.x(i, j);
+      const auto x = static_cast<float>(taps.x(i, j));
+      const auto y = static_cast<float>(taps.y(i, j));
       const Floats inverse_depth = Floats::load(stage.in.inverse_depth.data + at);
-      const Floats residual = (inverse_depth - own.moved(x * step, y * step).inverse_depth) * per_reach;
+      const Floats residual = (inverse_depth - own.moved(x, y).inverse_depth) * per_reach;
       const Floats likeness = max(mul_add(colour_distance(Bits::load(colours.data + at), own_colour),
                                           -1 / stage.fit.colour_reach, 1.0F),
                                   0.1F);
@@ -46,6 +48,8 @@ VG_INLINE void compute(const mv::FitSurfaces& stage, int column, int row) {
           where(inverse_depth > 0.0F, squared(max(Floats(1.0F) - squared(residual), 0.0F)) * likeness);
       const Floats weight_x = weight * x;
       const Floats weight_y = weight * y;
+      alike = alike + where(inverse_depth > 0.0F, likeness);
+      mismatches = mul_add(weight, Floats::load(stage.in.mismatch + at), mismatches);
       sum = sum + weight;
       sum_x = sum_x + weight_x;
       sum_y = sum_y + weight_y;
@@ -69,11 +73,13 @@ VG_INLINE void compute(const mv::FitSurfaces& stage, int column, int row) {
   const Floats along_y = (ry * xx - rx * xy) / determinant;
   const Floats lift = sum_r / sum - along_x * mean_x - along_y * mean_y;
   const Surface fitted{mul_add(lift * stage.fit.pull, reach, own.inverse_depth),
-                       mul_add(along_x / step, reach, own.slope_x),
-                       mul_add(along_y / step, reach, own.slope_y)};
+                       mul_add(along_x, reach, own.slope_x), mul_add(along_y, reach, own.slope_y)};
   select(fitted.is_allowed(stage.reference), fitted, own).store(stage.out, pixels);
-  Floats::load(stage.in.mismatch + pixels.offset).store(stage.out.mismatch + pixels.offset);
-  Floats::load(stage.in.doubt + pixels.offset).store(stage.out.doubt + pixels.offset);
+  // A plane that its like neighbours do not share matched by chance.
+  const Floats isolation =
+      where(pixels.inside, squared(Floats(1.0F) - sum / alike) * stage.fit.isolation_weight);
+  min(mismatches / sum + isolation, 2.0F).store(stage.out.mismatch + pixels.offset);
+  (Floats::load(stage.in.doubt + pixels.offset) + isolation).store(stage.out.doubt + pixels.offset);
 }
 
 }  // namespace vergence::VG_BACKEND

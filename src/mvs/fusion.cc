@@ -22,8 +22,9 @@ PointCloud allocate_cloud(Context& context, std::int64_t points, std::int64_t vi
           {context, {1, views}, {memory}}};
 }
 
-FusedView seen_from(const Pose& owner, const FusionView& view, int index) {
-  const Pose pose = relative_pose(owner, view.camera.pose);
+FusedView seen_from(int owner, std::span<const FusionView> views, int index) {
+  const FusionView& view = views[index];
+  const Pose pose = relative_pose(views[owner].camera.pose, view.camera.pose);
   FusedView fused{plane_of(view.depth),
                   view.normals.data(),
                   view.colours.data(),
@@ -31,7 +32,8 @@ FusedView seen_from(const Pose& owner, const FusionView& view, int index) {
                   pinhole_of(view.camera.intrinsics),
                   {},
                   {},
-                  index};
+                  index,
+                  std::ranges::contains(view.neighbours, owner)};
   std::ranges::copy(pose.rotation, fused.rotation.begin());
   std::ranges::copy(pose.translation, fused.translation.begin());
   return fused;
@@ -85,9 +87,9 @@ PointCloud fuse_view(Context& context, std::span<const FusionView> views, int ow
   if (own.depth.width() == 0) return allocate_cloud(context, 0, 0, Memory::device);
   check_between("the number of a view's neighbours", static_cast<double>(own.neighbours.size()), 0,
                 max_fused_views);
-  std::vector<FusedView> fused{seen_from(own.camera.pose, own, owner)};
+  std::vector<FusedView> fused{seen_from(owner, views, owner)};
   for (const int index : own.neighbours) {
-    if (views[index].depth.width() > 0) fused.push_back(seen_from(own.camera.pose, views[index], index));
+    if (views[index].depth.width() > 0) fused.push_back(seen_from(owner, views, index));
   }
   const Buffer table = upload_table(context, fused.data(), fused.size() * sizeof(FusedView));
   Image<std::uint8_t> verdicts(context, own.depth.shape());

@@ -77,7 +77,7 @@ class Cluster {
       const Agreement agreement = meet(view, landing, 0, 0, sample);
       views_in_place += agreement == Agreement::none ? 0 : 1;
       if (agreement != Agreement::whole) continue;
-      if (outranks(sample, view.index)) return Verdict::merged;
+      if (view.knows_owner && outranks(sample, view.index)) return Verdict::merged;
       // Of all the pixels that land in one larger pixel, only the middle one makes a point with it.
       is_resolved = is_resolved || landing.off_centre * sample.footprint <= 0.5F * own_.footprint;
       agreeing |= std::uint64_t{1} << i;
@@ -139,7 +139,7 @@ class Cluster {
   struct Landing {
     int x;
     int y;
-    float depth;
+    Vector3 point;
     float off_centre;
   };
 
@@ -158,19 +158,20 @@ class Cluster {
   }
 
   VG_HOST_DEVICE Landing land(const FusedView& view) const {
-    if (&view == fusion_.views) return {static_cast<int>(x_), static_cast<int>(y_), own_.point.z, 0};
+    if (&view == fusion_.views) return {static_cast<int>(x_), static_cast<int>(y_), own_.point, 0};
     const auto coordinate = [&](int i) {
       return Vector3::at(&view.rotation[3 * i]).dot(own_.point) + view.translation[i];
     };
-    const float depth = coordinate(2);
-    const float u = coordinate(0) / depth * view.pinhole.fx + view.pinhole.cx + 0.5F;
-    const float v = coordinate(1) / depth * view.pinhole.fy + view.pinhole.cy + 0.5F;
-    const bool in_frame = depth > 0 && u >= 0 && v >= 0 && u < static_cast<float>(view.depth.width) &&
+    const Vector3 point{coordinate(0), coordinate(1), coordinate(2)};
+    const float scale = 1 / point.z;
+    const float u = point.x * scale * view.pinhole.fx + view.pinhole.cx + 0.5F;
+    const float v = point.y * scale * view.pinhole.fy + view.pinhole.cy + 0.5F;
+    const bool in_frame = point.z > 0 && u >= 0 && v >= 0 && u < static_cast<float>(view.depth.width) &&
                           v < static_cast<float>(view.depth.height);
-    if (!in_frame) return {-1, -1, depth, 0};
+    if (!in_frame) return {-1, -1, point, 0};
     const auto x = static_cast<int>(u);
     const auto y = static_cast<int>(v);
-    return {x, y, depth,
+    return {x, y, point,
             std::max(std::abs(u - static_cast<float>(x) - 0.5F), std::abs(v - static_cast<float>(y) - 0.5F))};
   }
 
@@ -181,9 +182,15 @@ class Cluster {
     if (x < 0 || y < 0 || x >= view.depth.width || y >= view.depth.height) return Agreement::none;
     const std::int64_t offset = y * view.depth.stride + x;
     const float depth = view.depth.data[offset];
-    const bool is_close =
-        is_depth(depth) && std::abs(depth - landing.depth) <= fusion_.max_depth_error * depth;
-    if (!is_close || (view.mask != nullptr && view.mask[offset] == 0)) return Agreement::none;
+    if (!is_depth(depth) || (view.mask != nullptr && view.mask[offset] == 0)) return Agreement::none;
+    const float tolerance = fusion_.max_depth_error * depth;
+    if (std::abs(depth - landing.point.z) > tolerance) {
+      // On a slope, the depth at the pixel's centre is not that where the point lands.
+      const Vector3 normal = Vector3::at(view.normals + 3 * offset);
+      const float depth_there =
+          landing.point.z * depth * normal.dot(ray_of(view.pinhole, x, y)) / normal.dot(landing.point);
+      if (!(std::abs(depth_there - landing.point.z) <= tolerance)) return Agreement::none;
+    }
     sample = sample_of(view, x, y);
     const Pinhole& pinhole = fusion_.views[0].pinhole;
     const float across = sample.point.x / sample.point.z * pinhole.fx + pinhole.cx - x_;

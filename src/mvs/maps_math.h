@@ -44,10 +44,9 @@ VG_HOST_DEVICE inline int bits_set(std::uint64_t word) {
 }
 
 VG_HOST_DEVICE inline Verdict verdict_of(const WriteMaps& stage, std::int64_t at) {
+  if (bits_set(stage.seeing[at]) < stage.min_seeing) return Verdict::triangulation_angle;
   if (stage.map.mismatch[at] > stage.max_mismatch) return Verdict::correlation;
-  if (bits_set(stage.agreeing[at]) >= stage.min_agreeing) return Verdict::kept;
-  return bits_set(stage.seeing[at]) < stage.min_agreeing ? Verdict::triangulation_angle
-                                                         : Verdict::consistency;
+  return bits_set(stage.agreeing[at]) < stage.min_agreeing ? Verdict::consistency : Verdict::kept;
 }
 
 VG_HOST_DEVICE inline void compute(const WriteMaps& stage, int x, int y) {

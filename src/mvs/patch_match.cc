@@ -146,7 +146,7 @@ void patch_match(Context& context, const PatchMatchJob& job) {
   };
   double work = 0;
   for (int pass = 0; pass < passes; ++pass) {
-    std::vector<Surfaces> results(views.size());
+    std::vector<Estimate> results(views.size());
     for (const int view : takers[pass]) {
       results[view] = solver(view).search(tuning, pass);
       work += work_of(pass, view);
@@ -154,7 +154,7 @@ void patch_match(Context& context, const PatchMatchJob& job) {
       context.synchronize();
       job.progress(work / all_work);
     }
-    for (std::size_t view = 0; view < views.size(); ++view) views[view].surfaces = std::move(results[view]);
+    for (std::size_t view = 0; view < views.size(); ++view) views[view].estimate = std::move(results[view]);
     if (pass > 0 || !job.solved_photometric) continue;
     for (const int view : job.wanted) job.solved_photometric(view, solver(view).unfiltered_maps());
   }

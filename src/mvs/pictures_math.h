@@ -87,13 +87,14 @@ VG_HOST_DEVICE inline void compute(const PackColours& stage, int column, int row
 VG_HOST_DEVICE inline void compute(const HalveColours& stage, int column, int row) {
   const int x = std::clamp(column - margin, 0, stage.out.width - 1);
   const int y = std::clamp(row - margin, 0, stage.out.height - 1);
-  const std::uint32_t* top = stage.in.row(2 * y) + 2 * x;
-  const std::uint32_t* bottom = top + stage.in.stride;
+  // Weights of 1, 3, 3 and 1 on each axis, for two bytes at once. A plain mean of four would alias.
   const auto mean = [&](int shift) {
     constexpr std::uint32_t even = 0x00ff00ff;
-    const std::uint32_t sum = (top[0] >> shift & even) + (top[1] >> shift & even) +
-                              (bottom[0] >> shift & even) + (bottom[1] >> shift & even);
-    return ((sum + 0x00020002) >> 2 & even) << shift;
+    const auto blend = [](const auto& at) { return at(-1) + 3 * (at(0) + at(1)) + at(2); };
+    const std::uint32_t sum = blend([&](int dy) {
+      return blend([&](int dx) { return stage.in.row(2 * y + dy)[2 * x + dx] >> shift & even; });
+    });
+    return ((sum + 0x00200020) >> 6 & even) << shift;
   };
   stage.out.row(row - margin)[column - margin] = mean(0) | mean(8);
 }

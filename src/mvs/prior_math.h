@@ -14,6 +14,16 @@ struct Span {
   float slope_y;
 };
 
+/// Not at the rim of the matched area, where a window takes its depth from what lies beside it.
+VG_HOST_DEVICE inline bool is_reliable(const SpanBlanks& stage, std::int64_t at) {
+  const auto is_sure = [&](std::int64_t offset) {
+    return stage.in.doubt[at + offset] <= stage.tuning.most_anchor_doubt;
+  };
+  const std::int64_t across = stage.tuning.rim;
+  const std::int64_t down = across * stage.colours.stride;
+  return is_sure(0) && is_sure(-across) && is_sure(across) && is_sure(-down) && is_sure(down);
+}
+
 /// The nearest reliable pixel in each direction from a doubtful one.
 class Anchors {
  public:
@@ -32,10 +42,11 @@ class Anchors {
         const int dy = static_cast<int>(step_y * static_cast<float>(length));
         if (x + dx < 0 || x + dx >= map.width || y + dy < 0 || y + dy >= map.height) break;
         const std::int64_t at = (y + dy) * map.stride + x + dx;
-        if (stage.in.doubt[at] > stage.tuning.most_anchor_doubt) continue;
+        if (!is_reliable(stage, at)) continue;
         anchors_[count_++] = {static_cast<float>(dx),
                               static_cast<float>(dy),
-                              {map.data[at], stage.in.slope_x[at], stage.in.slope_y[at]}};
+                              {map.data[at], stage.in.slope_x[at], stage.in.slope_y[at]},
+                              direction};
         break;
       }
     }
@@ -93,22 +104,33 @@ class Anchors {
     std::uint32_t inliers;
   };
 
-  /// An anchor before the plane may hide it, but one behind it speaks against it.
-  VG_HOST_DEVICE Support support(const Span& span, float per_reach) const {
+  /// An anchor before the plane may hide it, but one behind it speaks against it. One that merely touches it
+  /// may be another object's outline, and counts for less than one that lies flat on it.
+  VG_HOST_DEVICE Support support(const Span& span, float per_reach, const PriorTuning& tuning) const {
+    constexpr float flat_over_pixels = 8;
     Support found{};
+    int first = -1;
+    int last = -1;
+    int widest_gap = 0;
     for (int i = 0; i < count_; ++i) {
       const Anchor& anchor = anchors_[i];
-      const float lift = (anchor.own.inverse_depth - span.inverse_depth - span.slope_x * anchor.x -
-                          span.slope_y * anchor.y) *
-                         per_reach;
-      if (lift * lift < 1) {
-        found.score += 1 - lift * lift;
-        found.inliers |= 1U << i;
-      } else if (lift < 0) {
-        found.score -= 0.5F;
-      }
+      const Span& own = anchor.own;
+      const float lift =
+          (own.inverse_depth - span.inverse_depth - span.slope_x * anchor.x - span.slope_y * anchor.y) *
+          per_reach;
+      if (lift < -2) found.score -= tuning.behind_penalty;
+      if (std::abs(lift) >= 1) continue;
+      const float tilt =
+          (std::abs(own.slope_x - span.slope_x) + std::abs(own.slope_y - span.slope_y)) * per_reach;
+      found.score += (1 - lift * lift) * (tilt * flat_over_pixels < 1 ? 1 : tuning.touching_share);
+      found.inliers |= 1U << i;
+      if (first < 0) first = last = anchor.direction;
+      widest_gap = std::max(widest_gap, anchor.direction - last);
+      last = anchor.direction;
     }
-    return found;
+    // A plane is trusted between its anchors, not beyond them.
+    const bool surrounds = std::max(widest_gap, first + directions - last) <= directions / 2;
+    return surrounds ? found : Support{};
   }
 
  private:
@@ -116,6 +138,7 @@ class Anchors {
     float x;
     float y;
     Span own;
+    int direction;
   };
 
   template <class Body>
@@ -130,15 +153,14 @@ class Anchors {
 };
 
 VG_HOST_DEVICE inline Span best_span(const SpanBlanks& stage, int x, int y) {
-  constexpr float least_score = 4;
   const Anchors anchors(stage, x, y);
   const int count = anchors.count();
   const float per_reach = stage.pixels_per_inverse_depth / stage.tuning.reach;
   Span best{};
-  Anchors::Support most{least_score, 0};
+  Anchors::Support most{stage.tuning.least_score, 0};
   const auto offer = [&](const Span& span) {
     if (span.inverse_depth <= 0) return;
-    const Anchors::Support support = anchors.support(span, per_reach);
+    const Anchors::Support support = anchors.support(span, per_reach, stage.tuning);
     if (support.score <= most.score) return;
     best = span;
     most = support;
@@ -157,8 +179,9 @@ VG_HOST_DEVICE inline Span best_span(const SpanBlanks& stage, int x, int y) {
 
 VG_HOST_DEVICE inline void compute(const SpanBlanks& stage, int x, int y) {
   const std::int64_t at = y * stage.colours.stride + x;
-  if (stage.in.doubt[at] <= stage.tuning.most_anchor_doubt) return;
-  const Span span = best_span(stage, x, y);
+  const Span span = !is_reliable(stage, at)
+                        ? best_span(stage, x, y)
+                        : Span{stage.in.inverse_depth.data[at], stage.in.slope_x[at], stage.in.slope_y[at]};
   stage.out.inverse_depth.data[at] = span.inverse_depth;
   stage.out.slope_x[at] = span.slope_x;
   stage.out.slope_y[at] = span.slope_y;

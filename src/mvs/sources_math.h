@@ -49,14 +49,22 @@ struct Projection {
 
 /// The reprojection error through the source's map, in pixels. It is positive where the point lies before the
 /// source's surface, and means nothing outside the frame.
+template <bool WithSlopes = false>
 VG_INLINE Floats distance_from_map(const mv::SourceLink& source, const Pixels& pixels, const Projection& at,
                                    Floats inverse_depth) {
-  const auto nearest = [&](Floats position, int size) VG_LAMBDA {
-    return min(truncated(where(at.in_frame, (position + 0.5F) * source.map_scale)), size - 1);
-  };
-  const Plane<const float>& map = source.inverse_depth;
-  const Ints index = nearest(at.v, map.height) * static_cast<int>(map.stride) + nearest(at.u, map.width);
-  const Floats excess = inverse_depth - gather(map.data, index) * at.depth_ratio;
+  const Plane<float>& map = source.map.inverse_depth;
+  const Floats u = where(at.in_frame, (at.u + 0.5F) * source.map_scale);
+  const Floats v = where(at.in_frame, (at.v + 0.5F) * source.map_scale);
+  const Ints column = min(truncated(u), map.width - 1);
+  const Ints row = min(truncated(v), map.height - 1);
+  const Ints index = row * static_cast<int>(map.stride) + column;
+  Floats theirs = gather(map.data, index);
+  if constexpr (WithSlopes) {
+    theirs = Surface::gathered(source.map, index)
+                 .moved(u - to_float(column) - 0.5F, v - to_float(row) - 0.5F)
+                 .inverse_depth;
+  }
+  const Floats excess = inverse_depth - theirs * at.depth_ratio;
   return excess * Parallax(source, pixels).length() / max(mul_add(excess, source.epipole[2], 1.0F), 0.1F);
 }
 
@@ -97,7 +105,7 @@ VG_INLINE Choice choose_sources(const mv::Reference& reference, const Pixels& pi
         surface.slope_x, parallax.x,
         mul_add(surface.slope_y, parallax.y, mul_add(surface.inverse_depth, source.epipole[2], 1.0F)));
     Mask sees = both(at.in_frame, height > at.depth_ratio * most_foreshortening);
-    if (source.inverse_depth.data != nullptr && any(sees)) {
+    if (source.map.inverse_depth.data != nullptr && any(sees)) {
       sees = both(sees, distance_from_map(source, pixels, at, surface.inverse_depth) > -hidden_distance);
     }
     in_frame = in_frame | where(at.in_frame, bits(1U << i));
@@ -138,8 +146,9 @@ VG_INLINE void compute(const mv::CheckSources& stage, int column, int row) {
     const Floats lengths = square_root(ray_square * mul_add(x, x, mul_add(y, y, z * z)));
     const Mask sees = both(at.in_frame, mul_add(x, ray_x, mul_add(y, ray_y, z)) < lengths * stage.max_cosine);
     seeing = seeing | where(sees, bits(1U << i));
-    if (source.inverse_depth.data == nullptr) continue;
-    const Mask agrees = magnitude(distance_from_map(source, pixels, at, inverse_depth)) < stage.max_error;
+    if (source.map.inverse_depth.data == nullptr) continue;
+    const Mask agrees =
+        magnitude(distance_from_map<true>(source, pixels, at, inverse_depth)) < stage.max_error;
     agreeing = agreeing | where(both(sees, agrees), bits(1U << i));
   }
   seeing.store(stage.seeing + pixels.offset);

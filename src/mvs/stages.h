@@ -48,8 +48,8 @@ struct SourceLink {
   /// Minus the source's centre, in the reference's homogeneous pixels.
   std::array<float, 3> epipole;
   Plane<const std::uint32_t> quads;
-  /// Of the pass before, or null. It may be of another level than `quads`.
-  Plane<const float> inverse_depth;
+  /// Of the pass before, or all null. It may be of another level than `quads`.
+  SurfaceMap map;
   float map_scale;
 };
 
@@ -87,6 +87,8 @@ struct Search {
   SurfaceMap map;
   /// Its inverse depth is null where there is no prior at all, and 0 where a pixel has none.
   SurfaceMap prior;
+  /// How many levels coarser the prior is.
+  int prior_shift;
   CostTuning cost;
   Effort effort;
   int first_row;
@@ -179,7 +181,8 @@ struct EnlargeSurfaces {
   Extent extent() const { return {colours.width, colours.height}; }
 };
 
-/// Gives each doubtful pixel the plane that most of the reliable pixels around it lie on.
+/// Gives each doubtful pixel the plane that most of the reliable pixels around it lie on. The
+/// others keep their own.
 struct SpanBlanks {
   SurfaceMap in;
   Plane<const std::uint32_t> colours;
@@ -199,6 +202,7 @@ struct WriteMaps {
   const std::uint32_t* seeing;
   const std::uint32_t* agreeing;
   float max_mismatch;
+  int min_seeing;
   int min_agreeing;
   Plane<float> depth;
   Plane<float> normals;
@@ -239,6 +243,8 @@ struct FusedView {
   std::array<float, 9> rotation;
   std::array<float, 3> translation;
   int index;
+  /// Only a view that has the owner for a neighbour can take a point over from it.
+  bool knows_owner;
 };
 
 struct Fusion {

@@ -39,6 +39,10 @@ struct Surface {
             Floats::load(map.slope_y + offset)};
   }
 
+  static VG_INLINE Surface gathered(const mv::SurfaceMap& map, Ints index) {
+    return {gather(map.inverse_depth.data, index), gather(map.slope_x, index), gather(map.slope_y, index)};
+  }
+
   VG_INLINE void store(const mv::SurfaceMap& map, const Pixels& pixels) const {
     where(pixels.inside, inverse_depth).store(map.inverse_depth.data + pixels.offset);
     where(pixels.inside, slope_x).store(map.slope_x + pixels.offset);

@@ -3,16 +3,32 @@
 
 #include <vector>
 
+#include "core/portable.h"
 #include "vergence/mvs.h"
 
 namespace vergence::multiview {
+
+/// A square lattice of taps. A skew turns it, so that a wide step still meets odd rows and columns.
+struct Lattice {
+  int step;
+  int skew;
+
+  VG_HOST_DEVICE int x(int column, int row) const { return column * step - row * skew; }
+  VG_HOST_DEVICE int y(int column, int row) const { return column * skew + row * step; }
+};
 
 struct CostTuning {
   /// A tap's weight falls to nothing at this colour distance, plus a multiple of the window's mean distance.
   float colour_reach;
   float colour_reach_per_contrast;
-  /// In grey levels squared. Windows with less variance than this count as blank, and match each other.
+  /// In grey levels squared. Windows with less variance than this match each other.
   float noise_variance;
+  /// A window with this variance is half blank.
+  float blank_variance;
+  /// The share by which a blank window's mismatch is raised where the prior does not vouch for it.
+  float blank_suspicion;
+  /// The share of `geometric_weight` that a blank window goes without.
+  float blank_geometric_discount;
   float worst_match;
   /// Sources are combined by the harmonic mean of this plus their costs. Less favours the best of them.
   float evenness;
@@ -23,8 +39,10 @@ struct CostTuning {
   /// Further behind a source's surface than this, a point is hidden from it.
   float hidden_distance;
   float smoothness_weight;
+  float blank_smoothness_weight;
   float smoothness_reach;
   float prior_weight;
+  float prior_reach;
   /// What a unit of colour distance adds to a neighbour's doubt, when planes are borrowed.
   float doubt_per_colour;
 };
@@ -33,7 +51,7 @@ struct CostTuning {
 struct Effort {
   int iterations;
   int sources;
-  int tap_step;
+  Lattice taps;
   /// Planes of neighbours, if they differ by `least_novelty` from all that were tried.
   int borrowed;
   float least_novelty;
@@ -45,11 +63,13 @@ struct Effort {
 
 /// A plane is fitted to each pixel's neighbours.
 struct FitTuning {
-  int tap_step;
+  Lattice taps;
   float reach;
   float colour_reach;
   /// How far the depth moves to the plane, from 0 to 1.
   float pull;
+  /// The mismatch that a pixel gains if none of its neighbours lie on its plane.
+  float isolation_weight;
 };
 
 /// The work on one level, where level 0 has the size of the maps and each next one half of that.
@@ -58,13 +78,20 @@ struct Step {
   CostTuning cost;
   Effort effort;
   FitTuning fit;
-  /// Planes that span blank areas are proposed first.
+  /// Planes that span blank areas are worked out from the step before, for this step and all later ones.
   bool with_prior = false;
 };
 
 struct PriorTuning {
   float most_anchor_doubt;
+  /// How far inside the matched area an anchor must lie, in pixels.
+  int rim;
   float reach;
+  /// What an anchor behind a plane takes from its score, to which one on it adds 1.
+  float behind_penalty;
+  /// What an anchor adds that lies on a plane, but not flat on it.
+  float touching_share;
+  float least_score;
 };
 
 struct Tuning {

@@ -36,8 +36,8 @@ ViewSolver::Linked ViewSolver::link(int level, bool with_maps) const {
     SourceLink& link = links.emplace_back(link_between(camera, at_level(source.camera, source_level)));
     link.quads = source.pyramid.quads(source_level);
     if (!with_maps) continue;
-    link.inverse_depth = source.surfaces.map().inverse_depth;
-    link.map_scale = std::ldexp(1.0F, source_level - source.surfaces.level);
+    link.map = source.estimate.surfaces.map();
+    link.map_scale = std::ldexp(1.0F, source_level - source.estimate.surfaces.level);
   }
   Buffer table = upload_table(context_, links.data(), links.size() * sizeof(SourceLink));
   return {{own_.pyramid.colours(level), pinhole_of(camera.intrinsics), static_cast<float>(1 / range.farthest),
@@ -79,21 +79,21 @@ void ViewSolver::take_step(Surfaces& surfaces, const Surfaces& prior, const Step
   for (int iteration = 0; iteration < effort.iterations; ++iteration) {
     stop_if_asked(context_);
     for (const int first_row : {0, 1}) {
-      run(context_, Search{linked.reference, surfaces.map(), prior.map(), step.cost, effort, first_row,
-                           next_key(key, iteration)});
+      run(context_, Search{linked.reference, surfaces.map(), prior.map(), prior.level - surfaces.level,
+                           step.cost, effort, first_row, next_key(key, iteration)});
     }
   }
-  if (step.fit.tap_step == 0) return;
+  if (step.fit.taps.step == 0) return;
   Surfaces fitted(context_, own_.size, surfaces.level);
   run(context_, FitSurfaces{linked.reference, surfaces.map(), fitted.map(), step.fit, effort.sources});
   surfaces = std::move(fitted);
 }
 
-Surfaces ViewSolver::search(const Tuning& tuning, int pass) const {
+Estimate ViewSolver::search(const Tuning& tuning, int pass) const {
   const int coarsest = coarsest_level(own_.size);
   std::uint32_t key = next_key(options_.seed, pass);
   std::vector<Step> steps = tuning.passes[pass];
-  Surfaces surfaces = own_.surfaces;
+  auto [surfaces, prior] = own_.estimate;
   if (pass == 0) {
     Step repeated = steps.back();
     steps.pop_back();
@@ -105,15 +105,15 @@ Surfaces ViewSolver::search(const Tuning& tuning, int pass) const {
     run(context_, GuessSurfaces{linked.reference, surfaces.map(), key});
   }
   for (const Step& step : steps) {
+    if (step.with_prior) prior = span_blanks(surfaces, tuning.prior);
     surfaces = on_level(surfaces, step.level);
     // Other views still read the maps of the pass before.
-    if (surfaces.map().slope_x == own_.surfaces.map().slope_x)
+    if (surfaces.map().slope_x == own_.estimate.surfaces.map().slope_x)
       surfaces.planes = surfaces.planes.clone(context_);
-    const Surfaces prior = step.with_prior ? span_blanks(surfaces, tuning.prior) : Surfaces();
     key = next_key(key, 0);
     take_step(surfaces, prior, step, pass > 0 && options_.geometric_consistency, key);
   }
-  return surfaces;
+  return {surfaces, prior};
 }
 
 ViewMaps ViewSolver::write_maps(const Surfaces& surfaces, WriteMaps stage) const {
@@ -131,7 +131,7 @@ ViewMaps ViewSolver::write_maps(const Surfaces& surfaces, WriteMaps stage) const
   return maps;
 }
 
-ViewMaps ViewSolver::unfiltered_maps() const { return write_maps(on_level(own_.surfaces, 0), {}); }
+ViewMaps ViewSolver::unfiltered_maps() const { return write_maps(on_level(own_.estimate.surfaces, 0), {}); }
 
 SolvedView ViewSolver::filtered_maps() const {
   // Without a filter, the agreeing sources are still reported.
@@ -141,7 +141,7 @@ SolvedView ViewSolver::filtered_maps() const {
   const Linked linked = link(0, true);
   const CheckSources check{
       linked.reference,
-      own_.surfaces.map(),
+      own_.estimate.surfaces.map(),
       static_cast<float>(std::cos(filter.min_triangulation_angle * std::numbers::pi / 180)),
       static_cast<float>(filter.max_reprojection_error),
       sources.plane<std::uint32_t>(0).data,
@@ -153,12 +153,13 @@ SolvedView ViewSolver::filtered_maps() const {
   stage.seeing = check.seeing;
   stage.agreeing = check.agreeing;
   stage.max_mismatch = static_cast<float>(1 - filter.min_correlation);
-  const auto with_maps =
-      std::ranges::count_if(plan_.sources, [&](int i) { return !views_[i].surfaces.planes.empty(); });
+  const auto with_maps = std::ranges::count_if(
+      plan_.sources, [&](int i) { return !views_[i].estimate.surfaces.planes.empty(); });
   stage.min_agreeing = std::min(filter.min_agreeing_sources, static_cast<int>(with_maps));
+  stage.min_seeing = std::max(stage.min_agreeing, options_.filter ? 1 : 0);
   stage.agreeing_out = plane_of(agreeing);
   stage.verdicts = plane_of(verdicts);
-  ViewMaps maps = write_maps(own_.surfaces, stage);
+  ViewMaps maps = write_maps(own_.estimate.surfaces, stage);
   return {std::move(maps), std::move(agreeing), count_rejections(context_, verdicts)};
 }
 

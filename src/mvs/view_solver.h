@@ -10,13 +10,19 @@
 
 namespace vergence::multiview {
 
+/// What a pass leaves.
+struct Estimate {
+  Surfaces surfaces{};
+  Surfaces prior{};
+};
+
 struct PreparedView {
   /// Of the maps.
   Camera camera;
   Shape size;
   Pyramid pyramid{};
-  /// What the last finished pass left, if it ran for this view.
-  Surfaces surfaces{};
+  /// Of the last finished pass, if it ran for this view.
+  Estimate estimate{};
 };
 
 /// The level on which a view's search starts. Its pyramid has that and all finer ones.
@@ -29,7 +35,7 @@ class ViewSolver {
       : context_(context), views_(views), own_(views[view]), plan_(plan), options_(options) {}
 
   /// The view's planes after pass number `pass`.
-  Surfaces search(const Tuning& tuning, int pass) const;
+  Estimate search(const Tuning& tuning, int pass) const;
 
   /// The view's planes as they stand, on level 0.
   ViewMaps unfiltered_maps() const;

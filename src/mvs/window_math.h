@@ -18,26 +18,30 @@ class Window {
   static constexpr int side = 2 * radius + 1;
   static constexpr int taps = side * side;
 
-  VG_INLINE Window(const Plane<const std::uint32_t>& colours, const Pixels& pixels, int tap_step,
-                   const mv::CostTuning& tuning)
-      : step_(static_cast<float>(tap_step)), noise_(tuning.noise_variance) {
+  VG_INLINE Window(const Plane<const std::uint32_t>& colours, const Pixels& pixels,
+                   const mv::Lattice& lattice, const mv::CostTuning& tuning)
+      : step_(static_cast<float>(lattice.step)),
+        skew_(static_cast<float>(lattice.skew)),
+        noise_(tuning.noise_variance) {
     const Bits centre = Bits::load(colours.data + pixels.offset);
     Floats contrast = 0.0F;
     VG_UNROLL
     for (int tap = 0; tap < taps; ++tap) {
-      const std::int64_t offset = ((tap / side - radius) * colours.stride + tap % side - radius) * tap_step;
+      const std::int64_t offset =
+          lattice.y(column_of(tap), row_of(tap)) * colours.stride + lattice.x(column_of(tap), row_of(tap));
       const Bits colour = Bits::load(colours.data + pixels.offset + offset);
       weights_[tap] = colour_distance(colour, centre);
       contrast = contrast + weights_[tap];
       deviations_[tap] = to_float(colour >> 24);
     }
+    leave_out_margin(colours, pixels, lattice);
     const Floats fall =
         Floats(-1.0F) / mul_add(contrast, tuning.colour_reach_per_contrast / taps, tuning.colour_reach);
     Floats total = 0.0F;
     Floats sum = 0.0F;
     VG_UNROLL
     for (int tap = 0; tap < taps; ++tap) {
-      weights_[tap] = squared(squared(max(mul_add(weights_[tap], fall, 1.0F), 0.3F)));
+      weights_[tap] = squared(squared(max(mul_add(weights_[tap], fall, 1.0F), 0.0F)));
       total = total + weights_[tap];
       sum = mul_add(weights_[tap], deviations_[tap], sum);
     }
@@ -53,23 +57,23 @@ class Window {
     }
   }
 
-  /// From 0 for a textured window to 1 for a constant one.
-  VG_INLINE Floats blankness() const { return Floats(noise_) / spread_; }
+  VG_INLINE Floats variance() const { return spread_ - noise_; }
 
   /// One minus the correlation, or 2 where the window leaves the source or `wanted` is not set.
   VG_INLINE Floats mismatch(const mv::SourceLink& source, const Surface& surface, const Projection& at,
                             Mask wanted) const {
     // Across a window, the plane's homography is as good as affine.
-    const Floats scale = at.scale * step_;
-    const auto derivative = [&](int of, Floats position, int along, Floats slope) VG_LAMBDA {
-      const Floats of_depth = mul_add(slope, source.shift[2], source.infinite[6 + along]);
-      return (mul_add(slope, source.shift[of], source.infinite[3 * of + along]) - position * of_depth) *
-             scale;
+    const auto derivative = [&](int of, Floats position, float dx, float dy) VG_LAMBDA {
+      const Floats slope = mul_add(surface.slope_x, dx, surface.slope_y * dy);
+      const auto homogeneous = [&](int i) VG_LAMBDA {
+        return mul_add(slope, source.shift[i], source.infinite[3 * i] * dx + source.infinite[3 * i + 1] * dy);
+      };
+      return (homogeneous(of) - position * homogeneous(2)) * at.scale;
     };
-    const Floats u_across = derivative(0, at.u, 0, surface.slope_x);
-    const Floats u_down = derivative(0, at.u, 1, surface.slope_y);
-    const Floats v_across = derivative(1, at.v, 0, surface.slope_x);
-    const Floats v_down = derivative(1, at.v, 1, surface.slope_y);
+    const Floats u_across = derivative(0, at.u, step_, skew_);
+    const Floats u_down = derivative(0, at.u, -skew_, step_);
+    const Floats v_across = derivative(1, at.v, step_, skew_);
+    const Floats v_down = derivative(1, at.v, -skew_, step_);
     const auto fits = [&](Floats position, Floats across, Floats down, int size) VG_LAMBDA {
       const float half = static_cast<float>(size - 1) / 2;
       return mul_add(magnitude(across) + magnitude(down), float{radius}, magnitude(position - half)) <
@@ -88,27 +92,47 @@ class Window {
   }
 
  private:
+  static VG_INLINE int column_of(int tap) { return tap % side - radius; }
+  static VG_INLINE int row_of(int tap) { return tap / side - radius; }
+
+  /// Gives the taps outside the image a colour distance that has no weight.
+  VG_INLINE void leave_out_margin(const Plane<const std::uint32_t>& colours, const Pixels& pixels,
+                                  const mv::Lattice& lattice) {
+    const int reach = radius * (lattice.step + lattice.skew);
+    if (pixels.column >= reach && pixels.column + Floats::size + reach <= colours.width &&
+        pixels.row >= reach && pixels.row + reach < colours.height) {
+      return;
+    }
+    VG_UNROLL
+    for (int tap = 0; tap < taps; ++tap) {
+      const Floats x = pixels.x + static_cast<float>(lattice.x(column_of(tap), row_of(tap)));
+      const int y = pixels.row + lattice.y(column_of(tap), row_of(tap));
+      const float end = y >= 0 && y < colours.height ? static_cast<float>(colours.width) : -1;
+      weights_[tap] = select(both(x > -1.0F, x < end), weights_[tap], 1e6F);
+    }
+  }
+
   /// One coordinate of the taps in a source.
-  struct Lattice {
+  struct Walk {
     Ints centre;
     Ints across;
     Ints down;
   };
 
-  VG_INLINE Floats correlate(const Plane<const std::uint32_t>& quads, const Lattice& us,
-                             const Lattice& vs) const {
+  VG_INLINE Floats correlate(const Plane<const std::uint32_t>& quads, const Walk& us, const Walk& vs) const {
     const Ints stride = static_cast<int>(quads.stride);
     Ints row_u = us.centre - (us.across + us.down) * radius;
     Ints row_v = vs.centre - (vs.across + vs.down) * radius;
     Floats sum = 0.0F;
     Floats squares = 0.0F;
     Floats products = 0.0F;
-    VG_UNROLL
+    VG_UNROLL_PARTS
     for (int row = 0; row < side; ++row) {
       Ints u = row_u;
       Ints v = row_v;
       VG_UNROLL
-      for (int tap = row * side; tap < (row + 1) * side; ++tap) {
+      for (int column = 0; column < side; ++column) {
+        const int tap = row * side + column;
         const Bits quad = gather(quads.data, (v >> position_bits) * stride + (u >> position_bits));
         const Floats grey = interpolated(quad, u, v);
         const Floats weighted = weights_[tap] * grey;
@@ -132,6 +156,7 @@ class Window {
   /// The variance, with the noise's.
   Floats spread_;
   float step_;
+  float skew_;
   float noise_;
 };
 
