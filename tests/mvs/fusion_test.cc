@@ -194,6 +194,14 @@ TEST_P(Fusion, AViewWithoutMapsTakesNoPart) {
   EXPECT_THAT(cloud.view_indices, Not(Contains(0)));
 }
 
+/// A view may leave a point only to one that will make it.
+TEST_P(Fusion, NeighboursThatAreNotMutualLoseNoSurface) {
+  const RenderedScene scene = room(3);
+  std::vector<FusionView> views = exact_maps_of(context(), scene);
+  views[0].neighbours.clear();
+  EXPECT_GT(Fused(context(), views).cloud.score(scene, 2 * scene.pixel_size()).completeness, 0.97);
+}
+
 TEST_P(Fusion, ShrunkMapsKeepToTheSurfaces) {
   const RenderedScene scene(SceneKind::occlusion, width, height, 3);
   std::vector<FusionView> views = exact_maps_of(context(), scene);

@@ -146,6 +146,7 @@ TEST_P(MvsViews, ThoseThatLookApartGiveNothing) {
   views[0].depth_range = views[1].depth_range = room_depths;
   const Reconstruction forced(context(), views, fast);
   expect_nothing_measured(forced);
+  EXPECT_EQ(forced.rejections.triangulation_angle, forced.pixels());
 }
 
 TEST_P(MvsViews, ThoseTakenFromOnePlaceGiveNothing) {
@@ -155,6 +156,15 @@ TEST_P(MvsViews, ThoseTakenFromOnePlaceGiveNothing) {
   views[0].sources = {{1}};
   views[1].sources = {{0}};
   expect_nothing_measured({context(), views, fast});
+}
+
+TEST_P(MvsViews, ConstantImagesGiveNoSurface) {
+  RenderedScene scene = small_scene();
+  for (const int level : {0, 128, 255}) {
+    for (RenderedView& view : scene.views) std::ranges::fill(view.pixels, level);
+    const Reconstruction result(context(), views_of(scene));
+    EXPECT_LT(result.cloud.size(), result.pixels() / 100) << level;
+  }
 }
 
 TEST_P(MvsViews, AnUnrelatedImageDoesNotSpoilTheRest) {

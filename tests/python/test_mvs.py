@@ -150,7 +150,7 @@ def test_an_option_reaches_its_test(option, value, test, expected):
 
 @pytest.mark.parametrize(
     "option",
-    [{"seed": 1}, {"geometric_consistency": False}, {"min_agreeing_sources": 1}],
+    [{"preset": "fast"}, {"seed": 1}, {"geometric_consistency": False}, {"min_agreeing_sources": 2}],
     ids=str,
 )
 def test_an_option_changes_the_maps(option, expected):

@@ -1,6 +1,7 @@
 #include "support/rendered_scene.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <future>
 #include <limits>
@@ -40,7 +41,7 @@ Solid sphere(const Vector3& centre, double radius, const Vector3& colour) {
 }
 
 std::vector<Solid> furnish(SceneKind kind) {
-  const bool has_wallpaper = kind != SceneKind::blank_walls;
+  const bool has_wallpaper = kind != SceneKind::blank_walls && kind != SceneKind::framed_wall;
   const double half_width = kind == SceneKind::wide_baselines ? 4.5 : 2.6;
   std::vector<Solid> solids{
       plane({0, 0, 0}, up, {0.75, 0.65, 0.5}),
@@ -53,6 +54,11 @@ std::vector<Solid> furnish(SceneKind kind) {
       sphere({0.25, -0.3, 0.45}, 0.45, {0.5, 0.85, 0.45}),
       sphere({-0.9, 0.3, 1.28}, 0.28, {0.9, 0.85, 0.4}),
   };
+  if (kind == SceneKind::framed_wall) {
+    for (const double x : {-2.1, 0.0, 2.1}) {
+      solids.push_back(box(x, 1.6, {x == 0 ? 0.3 : 0.15, 0.01, 2.2}, 0, {0.7, 0.5, 0.3}));
+    }
+  }
   if (kind == SceneKind::occlusion) {
     for (int i = 0; i < 5; ++i) {
       const double half_side = 0.03 + 0.015 * (i % 3);
@@ -247,7 +253,7 @@ void render(std::span<const Solid> solids, const Shot& shot, double finest, int 
 }  // namespace
 
 std::string_view to_string(SceneKind kind) {
-  constexpr std::array names{"textured",       "blank_walls", "wide_baselines",
+  constexpr std::array names{"textured",       "blank_walls", "framed_wall",      "wide_baselines",
                              "rolled_cameras", "occlusion",   "changing_exposure"};
   return names[std::to_underlying(kind)];
 }

@@ -1,7 +1,6 @@
 // Renders rooms of planes, boxes and spheres from several cameras, with exact depth and normals.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -16,15 +15,12 @@ namespace vergence::test {
 enum class SceneKind : std::uint8_t {
   textured,
   blank_walls,        ///< Softly shaded walls without texture, behind a textured floor and objects.
+  framed_wall,        ///< The same, with textured strips on the back wall.
   wide_baselines,     ///< About 30 degrees between neighbours.
   rolled_cameras,     ///< By up to 180 degrees. They also differ in size and focal length.
   occlusion,          ///< Thin poles and boards stand before everything else.
   changing_exposure,  ///< Each view has its own gain and gamma.
 };
-
-inline constexpr std::array all_scenes{SceneKind::textured,       SceneKind::blank_walls,
-                                       SceneKind::wide_baselines, SceneKind::rolled_cameras,
-                                       SceneKind::occlusion,      SceneKind::changing_exposure};
 
 std::string_view to_string(SceneKind kind);
 
