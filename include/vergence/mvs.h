@@ -65,7 +65,7 @@ struct FusionOptions {
   int max_views = max_fused_views + 1;
   double max_reprojection_error = 2;  ///< In pixels.
   double max_depth_error = 0.01;      ///< As a share of the depth.
-  double max_normal_error = 25;       ///< In degrees.
+  double max_normal_error = 10;       ///< In degrees.
   /// Points outside are left out.
   std::optional<Box> box{};
 };
@@ -105,6 +105,7 @@ struct Rejections {
   std::int64_t mask = 0;
   std::int64_t depth_error = 0;  ///< Too few views agree in depth and reprojection.
   std::int64_t normal_error = 0;
+  std::int64_t seen_through = 0;  ///< Other views see a surface behind the point.
   std::int64_t too_few_pixels = 0;
   std::int64_t box = 0;
 

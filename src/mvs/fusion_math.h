@@ -69,6 +69,7 @@ class Cluster {
     std::uint64_t agreeing = 0;
     int views = 1;
     int views_in_place = 1;
+    int views_through = 0;
     bool is_resolved = fusion_.min_views < 2;
     for (int i = 0; i < fusion_.neighbour_count && views < fusion_.max_views; ++i) {
       const FusedView& view = fusion_.views[1 + i];
@@ -76,6 +77,7 @@ class Cluster {
       Sample sample{};
       const Agreement agreement = meet(view, landing, 0, 0, sample);
       views_in_place += agreement == Agreement::none ? 0 : 1;
+      if (agreement == Agreement::none && sees_through(view, landing)) ++views_through;
       if (agreement != Agreement::whole) continue;
       if (view.knows_owner && outranks(sample, view.index)) return Verdict::merged;
       // Of all the pixels that land in one larger pixel, only the middle one makes a point with it.
@@ -85,6 +87,9 @@ class Cluster {
     }
     if (views < fusion_.min_views)
       return views_in_place < fusion_.min_views ? Verdict::depth_error : Verdict::normal_error;
+    constexpr int views_that_outweigh_one = 5;
+    if (fusion_.min_views > 1 && views_through * views_that_outweigh_one > views)
+      return Verdict::seen_through;
     if (!is_resolved) return Verdict::merged;
     if (views < fusion_.min_pixels && !has_enough_pixels(agreeing)) return Verdict::too_few_pixels;
     if (fusion_.has_box && !is_in_box(merge(agreeing).position)) return Verdict::box;
@@ -175,6 +180,18 @@ class Cluster {
             std::max(std::abs(u - static_cast<float>(x) - 0.5F), std::abs(v - static_cast<float>(y) - 0.5F))};
   }
 
+  static VG_HOST_DEVICE bool is_usable(const FusedView& view, std::int64_t offset) {
+    return is_depth(view.depth.data[offset]) && (view.mask == nullptr || view.mask[offset] != 0);
+  }
+
+  /// Of a pixel's plane where the point lands. On a slope that differs from the depth at the pixel's centre.
+  static VG_HOST_DEVICE float depth_at(const FusedView& view, const Landing& landing, int x, int y) {
+    const std::int64_t offset = y * view.depth.stride + x;
+    const Vector3 normal = Vector3::at(view.normals + 3 * offset);
+    return landing.point.z * view.depth.data[offset] * normal.dot(ray_of(view.pinhole, x, y)) /
+           normal.dot(landing.point);
+  }
+
   VG_HOST_DEVICE Agreement meet(const FusedView& view, const Landing& landing, int dx, int dy,
                                 Sample& sample) const {
     const int x = landing.x + dx;
@@ -182,15 +199,11 @@ class Cluster {
     if (x < 0 || y < 0 || x >= view.depth.width || y >= view.depth.height) return Agreement::none;
     const std::int64_t offset = y * view.depth.stride + x;
     const float depth = view.depth.data[offset];
-    if (!is_depth(depth) || (view.mask != nullptr && view.mask[offset] == 0)) return Agreement::none;
-    const float tolerance = fusion_.max_depth_error * depth;
-    if (std::abs(depth - landing.point.z) > tolerance) {
-      // On a slope, the depth at the pixel's centre is not that where the point lands.
-      const Vector3 normal = Vector3::at(view.normals + 3 * offset);
-      const float depth_there =
-          landing.point.z * depth * normal.dot(ray_of(view.pinhole, x, y)) / normal.dot(landing.point);
-      if (!(std::abs(depth_there - landing.point.z) <= tolerance)) return Agreement::none;
-    }
+    if (!is_usable(view, offset)) return Agreement::none;
+    const auto is_close = [&](float theirs) {
+      return std::abs(theirs - landing.point.z) <= fusion_.max_depth_error * depth;
+    };
+    if (!is_close(depth) && !is_close(depth_at(view, landing, x, y))) return Agreement::none;
     sample = sample_of(view, x, y);
     const Pinhole& pinhole = fusion_.views[0].pinhole;
     const float across = sample.point.x / sample.point.z * pinhole.fx + pinhole.cx - x_;
@@ -199,6 +212,14 @@ class Cluster {
       return Agreement::none;
     return sample.normal.dot(own_.normal) >= fusion_.min_normal_cosine ? Agreement::whole
                                                                        : Agreement::in_place;
+  }
+
+  VG_HOST_DEVICE bool sees_through(const FusedView& view, const Landing& landing) const {
+    if (landing.x < 0) return false;
+    const std::int64_t offset = landing.y * view.depth.stride + landing.x;
+    const float depth = view.depth.data[offset];
+    return is_usable(view, offset) && depth > landing.point.z * (1 + fusion_.max_depth_error) &&
+           depth_at(view, landing, landing.x, landing.y) > landing.point.z * (1 + fusion_.max_depth_error);
   }
 
   /// The finest view owns a point, and among similar ones the lowest. Each pixel's rank is its own alone, so

@@ -105,12 +105,13 @@ std::int64_t patch_match_bytes(std::span<const ViewPlan> views, const PatchMatch
   for (const ViewPlan& view : views) {
     const Shape size = map_size(view.size, options.max_image_size);
     const std::int64_t finest = padded_bytes(extent_of(size, 0));
-    std::int64_t pyramid = 0;
-    for (int level = 0; level <= coarsest_level(size); ++level)
-      pyramid += padded_bytes(extent_of(size, level));
-    held += pyramid * (Pyramid::planes_per_level + Surfaces::plane_count) + finest * result_planes;
+    const int coarsest = coarsest_level(size);
+    const auto on_level = [&](int level) { return padded_bytes(extent_of(size, std::min(level, coarsest))); };
+    for (int level = 0; level <= coarsest; ++level) held += on_level(level) * Pyramid::planes_per_level;
+    // The last pass holds its own planes, those of the pass before, and the prior.
+    held += (finest + on_level(1) + on_level(2)) * Surfaces::plane_count + finest * result_planes;
     scratch =
-        std::max(scratch, finest * 3 * Surfaces::plane_count + tight_bytes(view.size, ElementType::u16));
+        std::max(scratch, finest * 2 * Surfaces::plane_count + tight_bytes(view.size, ElementType::u16));
   }
   return held + scratch;
 }

@@ -73,6 +73,7 @@ enum class Verdict : std::uint8_t {
   mask,
   depth_error,
   normal_error,
+  seen_through,
   too_few_pixels,
   box,
   merged,

@@ -6,8 +6,24 @@ namespace {
 constexpr Lattice dense_taps{1, 0};
 constexpr Lattice wide_taps{2, 1};
 
-/// Averaging leaves less noise on a coarser level, so that fainter texture counts there.
-constexpr CostTuning cost_on(int level) {
+constexpr FitTuning fit{
+    .taps = wide_taps, .reach = 1, .colour_reach = 200, .pull = 1, .isolation_weight = 0.5F};
+
+constexpr PriorTuning prior{.most_anchor_doubt = 0.4F,
+                            .rim = 2,
+                            .reach = 1,
+                            .behind_penalty = 4,
+                            .touching_share = 0.25F,
+                            .least_score = 5};
+
+constexpr Step step(int level, const Effort& effort, bool with_fit, bool with_prior = false) {
+  return {level, effort, with_fit ? fit : FitTuning{}, with_prior};
+}
+
+}  // namespace
+
+// Averaging leaves less noise on a coarser level, so that fainter texture counts there.
+CostTuning cost_on(int level) {
   return {.colour_reach = 25,
           .colour_reach_per_contrast = level < 2 ? 1 : 0.7F,
           .noise_variance = 0.3F,
@@ -29,22 +45,6 @@ constexpr CostTuning cost_on(int level) {
           .prior_reach = 4,
           .doubt_per_colour = 0.005F};
 }
-
-constexpr FitTuning fit{
-    .taps = wide_taps, .reach = 1, .colour_reach = 200, .pull = 1, .isolation_weight = 0.5F};
-
-constexpr PriorTuning prior{.most_anchor_doubt = 0.4F,
-                            .rim = 2,
-                            .reach = 1,
-                            .behind_penalty = 4,
-                            .touching_share = 0.25F,
-                            .least_score = 5};
-
-constexpr Step step(int level, const Effort& effort, bool with_fit, bool with_prior = false) {
-  return {level, cost_on(level), effort, with_fit ? fit : FitTuning{}, with_prior};
-}
-
-}  // namespace
 
 Tuning tuning_for(MvsPreset preset) {
   constexpr int coarsest = 30;

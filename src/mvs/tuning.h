@@ -75,7 +75,6 @@ struct FitTuning {
 /// The work on one level, where level 0 has the size of the maps and each next one half of that.
 struct Step {
   int level;
-  CostTuning cost;
   Effort effort;
   FitTuning fit;
   /// Planes that span blank areas are worked out from the step before, for this step and all later ones.
@@ -102,5 +101,6 @@ struct Tuning {
 };
 
 Tuning tuning_for(MvsPreset preset);
+CostTuning cost_on(int level);
 
 }  // namespace vergence::multiview

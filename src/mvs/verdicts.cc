@@ -29,6 +29,7 @@ constexpr std::array tests{
     Test{Verdict::depth_error, &Rejections::depth_error,
          "agreed with too few views in depth and reprojection"},
     Test{Verdict::normal_error, &Rejections::normal_error, "agreed with too few views in their normal"},
+    Test{Verdict::seen_through, &Rejections::seen_through, "lay where other views see empty space"},
     Test{Verdict::too_few_pixels, &Rejections::too_few_pixels, "agreed with too few pixels"},
     Test{Verdict::box, &Rejections::box, "lay outside the box"},
 };

@@ -80,7 +80,7 @@ void ViewSolver::take_step(Surfaces& surfaces, const Surfaces& prior, const Step
     stop_if_asked(context_);
     for (const int first_row : {0, 1}) {
       run(context_, Search{linked.reference, surfaces.map(), prior.map(), prior.level - surfaces.level,
-                           step.cost, effort, first_row, next_key(key, iteration)});
+                           cost_on(surfaces.level), effort, first_row, next_key(key, iteration)});
     }
   }
   if (step.fit.taps.step == 0) return;
