@@ -89,9 +89,9 @@ MvsOptions to_mvs_options(std::string_view operation, nb::handle keywords) {
 
 nb::tuple counts_of(const Rejections& rejections) {
   const auto& [correlation, triangulation_angle, consistency, no_depth, mask, depth_error, normal_error,
-               too_few_pixels, box] = rejections;
+               seen_through, too_few_pixels, box] = rejections;
   return nb::make_tuple(correlation, triangulation_angle, consistency, no_depth, mask, depth_error,
-                        normal_error, too_few_pixels, box);
+                        normal_error, seen_through, too_few_pixels, box);
 }
 
 }  // namespace vergence::python

@@ -70,6 +70,7 @@ class Rejections(NamedTuple):
     mask: int
     depth_error: int
     normal_error: int
+    seen_through: int
     too_few_pixels: int
     box: int
 

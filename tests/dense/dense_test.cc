@@ -36,7 +36,7 @@ class Dense : public WorkspaceTest, public ::testing::WithParamInterface<Device>
   /// Loose, because the views are tiny. A wrong camera or file leaves next to nothing.
   void expect_good_cloud(double completeness = 0.6) const {
     const CloudScore score = workspace->score(cloud());
-    EXPECT_GT(score.accuracy, 0.75);
+    EXPECT_GT(score.accuracy, 0.9);
     EXPECT_GT(score.completeness, completeness);
     EXPECT_LT(score.normals.median, 20);
   }

@@ -65,36 +65,36 @@ using enum SceneKind;
 constexpr MvsPreset accurate = MvsPreset::accurate;
 
 TEST_P(MvsScenes, Textured) {
-  expect_quality(context(), textured, accurate, {0.93, 0.95, 0.95, 0.975, {3, 16}});
+  expect_quality(context(), textured, accurate, {0.93, 0.95, 0.94, 0.99, {2.5, 11}});
 }
 
 TEST_P(MvsScenes, TexturedWithTheFastPreset) {
-  expect_quality(context(), textured, MvsPreset::fast, {0.93, 0.95, 0.95, 0.975, {3, 17}});
+  expect_quality(context(), textured, MvsPreset::fast, {0.93, 0.95, 0.93, 0.99, {2.5, 12}});
 }
 
 /// The walls touch texture only at the floor. Some wrong depths survive on them.
 TEST_P(MvsScenes, BlankWalls) {
-  expect_quality(context(), blank_walls, accurate, {0.55, 0.72, 0.57, 0.8, {3, 22}});
+  expect_quality(context(), blank_walls, accurate, {0.55, 0.72, 0.57, 0.94, {2, 11}});
 }
 
 TEST_P(MvsScenes, ABlankWallBetweenTexturedStrips) {
-  expect_quality(context(), framed_wall, accurate, {0.76, 0.86, 0.83, 0.9, {3.5, 26}});
+  expect_quality(context(), framed_wall, accurate, {0.76, 0.86, 0.75, 0.97, {2, 15}});
 }
 
 TEST_P(MvsScenes, WideBaselines) {
-  expect_quality(context(), wide_baselines, accurate, {0.88, 0.98, 0.95, 0.99, {2, 10}});
+  expect_quality(context(), wide_baselines, accurate, {0.88, 0.98, 0.95, 0.99, {1.5, 6}});
 }
 
 TEST_P(MvsScenes, RolledCameras) {
-  expect_quality(context(), rolled_cameras, accurate, {0.93, 0.95, 0.95, 0.98, {3, 15}});
+  expect_quality(context(), rolled_cameras, accurate, {0.93, 0.95, 0.94, 0.99, {2.5, 10}});
 }
 
 TEST_P(MvsScenes, Occlusion) {
-  expect_quality(context(), occlusion, accurate, {0.85, 0.92, 0.95, 0.98, {5, 46}});
+  expect_quality(context(), occlusion, accurate, {0.85, 0.92, 0.9, 0.99, {3.5, 15}});
 }
 
 TEST_P(MvsScenes, ChangingExposure) {
-  expect_quality(context(), changing_exposure, accurate, {0.93, 0.95, 0.95, 0.975, {3, 16}});
+  expect_quality(context(), changing_exposure, accurate, {0.93, 0.95, 0.94, 0.99, {2.5, 11}});
 }
 
 TEST(MvsScores, TellTheTruthFromAShiftedOrPartialCopy) {
