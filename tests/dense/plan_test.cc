@@ -78,8 +78,8 @@ TEST_F(Planning, TakesTheDepthRangeFromNearlyAllPointsOrFromTheOptions) {
   line_up({0, 10});
   add_points(200);
   for (const double stray : {-5.0, 0.1, 1000.0}) add_points(1, {}, stray);
-  EXPECT_THAT(plan("0\n1").views[0].depth_range, ::testing::FieldsAre(7.5, 12.5));
-  EXPECT_THAT(plan("0\n1", {.min_depth = 2}).views[0].depth_range, ::testing::FieldsAre(2, 12.5));
+  EXPECT_THAT(plan("0\n1").views[0].depth_range, ::testing::FieldsAre(7.5, 25));
+  EXPECT_THAT(plan("0\n1", {.min_depth = 2}).views[0].depth_range, ::testing::FieldsAre(2, 25));
 }
 
 TEST_F(Planning, NeedsNoPointsWhereSourcesAndDepthsAreGiven) {

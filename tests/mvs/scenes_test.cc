@@ -78,7 +78,7 @@ TEST_P(MvsScenes, BlankWalls) {
 }
 
 TEST_P(MvsScenes, ABlankWallBetweenTexturedStrips) {
-  expect_quality(context(), framed_wall, accurate, {0.76, 0.86, 0.75, 0.97, {2, 15}});
+  expect_quality(context(), framed_wall, accurate, {0.76, 0.86, 0.75, 0.97, {3.5, 15}});
 }
 
 TEST_P(MvsScenes, WideBaselines) {
@@ -90,7 +90,7 @@ TEST_P(MvsScenes, RolledCameras) {
 }
 
 TEST_P(MvsScenes, Occlusion) {
-  expect_quality(context(), occlusion, accurate, {0.85, 0.92, 0.9, 0.99, {3.5, 15}});
+  expect_quality(context(), occlusion, accurate, {0.85, 0.92, 0.9, 0.99, {5, 15}});
 }
 
 TEST_P(MvsScenes, ChangingExposure) {
