@@ -17,7 +17,7 @@ void check_camera(const Camera& camera, std::string_view name);
 /// `camera` for its image resampled from one size to another.
 Camera resampled(const Camera& camera, const Shape& from, const Shape& to);
 Camera at_level(const Camera& camera, int level);
-Pinhole pinhole_of(const Intrinsics& intrinsics);
+Pinhole pinhole_of(const Intrinsics& k);
 
 /// From the frame of `from` to that of `to`.
 Pose relative_pose(const Pose& from, const Pose& to);

@@ -101,6 +101,7 @@ MvsResult mvs(Context& context, std::span<const MvsView> views, const MvsOptions
     fused[view].neighbours = fusion_neighbours(plans[view], cameras, view);
   }
   std::vector<PointCloud> clouds;
+  clouds.reserve(job.wanted.size());
   for (const int view : job.wanted)
     clouds.push_back(mv::fuse_view(context, fused, view, options.fusion, result.rejections));
   result.cloud = mv::concatenate(context, clouds, Memory::result);

@@ -30,7 +30,8 @@ void check_plan(std::span<const ViewPlan> views, int view) {
     }
   }
   const auto [nearest, farthest] = plan.depth_range;
-  if (!plan.sources.empty() && !(nearest >= 1e-12 && nearest < farthest && farthest <= 1e12)) {
+  const bool is_range = nearest >= 1e-12 && nearest < farthest && farthest <= 1e12;
+  if (!plan.sources.empty() && !is_range) {
     throw InvalidArgument(
         fmt::format("{} has the depth range {} to {}; it must be positive and rising, within 1e-12 to 1e12",
                     name, nearest, farthest));

@@ -113,7 +113,7 @@ class Visit {
 
   /// Tilts and moves in turn, by less each time.
   VG_INLINE Surface nudged(const Draws& draws, int number, int nudge) const {
-    const float size = 1.0F / static_cast<float>(1 + nudge / 2 * 2);
+    const float size = 1.0F / static_cast<float>(1 + nudge - nudge % 2);
     if (nudge % 2 == 0) return tilted(best_, stage_.reference.pinhole, 0.6F * size, draws, number);
     return {mul_add(draws.draw(number), choice_.pixel * (3 * size), best_.inverse_depth), best_.slope_x,
             best_.slope_y};
