@@ -63,7 +63,7 @@ ColmapFlags::Setter store(std::optional<int>& target) {
 
 ColmapFlags::Setter store(std::optional<double>& target) {
   return [&target](const FlagValue& value) {
-    if (value.real() >= 0) target = value.real();
+    if (value.real() > 0) target = value.real();
   };
 }
 

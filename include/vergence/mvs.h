@@ -113,7 +113,7 @@ struct Rejections {
 };
 
 /// The counts in words, for a message.
-std::string to_string(const Rejections& rejections);
+std::string to_string(const Rejections& counts);
 
 struct MvsResult {
   /// In the order of the views. A view without sources has no depths.

@@ -37,8 +37,12 @@ CloudFiles::CloudFiles(const Workspace& workspace, const StereoFusionOptions& op
   std::vector<fs::path> outputs = files();
   if (options_.preview) outputs.push_back(*options_.preview);
   check_distinct_outputs(outputs, inputs);
-  if (options_.output || options.overwrite || !io::is_present(path_)) return;
-  if (!read_record(workspace.default_cloud_record()).describes(cloud_role, path_)) refuse_to_replace({path_});
+  if (options_.output || options.overwrite) return;
+  const Record record = read_record(workspace.default_cloud_record());
+  for (const auto& [role, file] :
+       {std::pair(cloud_role, outputs[0]), std::pair(visibility_role, outputs[1])}) {
+    if (io::is_present(file) && !record.describes(role, file)) refuse_to_replace({file});
+  }
 }
 
 io::ModelEncoding CloudFiles::encoding() const {

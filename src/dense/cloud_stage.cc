@@ -249,6 +249,7 @@ PointCloud CloudStage::fuse(const Overlaps& overlaps, Progress& progress, Reject
           overlaps.neighbours(view, members_, std::min(options_.cloud.neighbours, max_fused_views));
     }
   });
+  multiview::make_neighbours_mutual(views_);
   std::vector<PointCloud> parts;
   for (const int view : members_) {
     parts.push_back(multiview::fuse_view(context_, views_, view, options_.fusion, rejections));

@@ -8,6 +8,7 @@
 #include "core/sizes.h"
 #include "dense/cloud_stage.h"
 #include "dense/map_stage.h"
+#include "dense/provenance.h"
 #include "vergence/error.h"
 
 namespace vergence {
@@ -85,6 +86,7 @@ class Run {
   }
 
   void plan_fusion_of_stored_maps(const StereoFusionOptions& options) {
+    stored_kind_ = options.input;
     const std::vector<int> listed = views_to_fuse(workspace_);
     const MapSizes sizes = stored_map_sizes(context_, workspace_, listed, options.input);
     images_.emplace(context_, workspace_, std::views::keys(sizes) | std::ranges::to<std::vector>());
@@ -133,8 +135,28 @@ class Run {
     const std::vector<int> stored = maps_ ? maps_->find_reusable(images_->digests()) : views;
     if (maps_) result_.reused_views = static_cast<int>(stored.size());
     if (!cloud_) return;
+    if (!maps_) check_records(stored);
     cloud_->read_masks();
     cloud_->read_maps(stored);
+  }
+
+  /// Another program's maps are taken on trust, but our own say what they were made from.
+  void check_records(std::span<const int> views) {
+    const auto found = load_each(context_, views, [&](Context& /*own*/, int view) {
+      return inspect_maps(workspace_.maps(view, stored_kind_), false);
+    });
+    for (const auto& [view, stored] : std::views::zip(views, found)) {
+      const Record& record = stored.record;
+      if (!stored.is_whole || record.made_from.empty()) continue;
+      if (!record.made_from.contains(
+              photograph_lines(workspace_.view(view).camera, images_->digests()[view]))) {
+        throw Error(fmt::format(
+            "dense: the {} maps of '{}' were made from another image or camera than the workspace "
+            "now has; make them again with patch_match_stereo",
+            name_of(stored_kind_), workspace_.view(view).name));
+      }
+      result_.rejections += record.rejections;
+    }
   }
 
   Context& context_;
@@ -145,6 +167,7 @@ class Run {
   std::optional<Images> images_;
   std::optional<MapStage> maps_;
   std::optional<CloudStage> cloud_;
+  MapKind stored_kind_ = MapKind::geometric;
   int longest_side_ = 0;
   DenseResult result_;
 };

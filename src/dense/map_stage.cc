@@ -1,5 +1,8 @@
 #include "dense/map_stage.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "core/sizes.h"
@@ -89,6 +92,13 @@ void MapStage::prepare() const {
   const OutputFiles trial(paths);
 }
 
+std::string MapStage::made_from(int view, const Output& output) const {
+  const std::string maps = made_from_[view] + output.last_line;
+  // Only a graph holds the sources' indices. Its line comes last, so that the maps serve without it too.
+  return output.with_graph ? fmt::format("{}sources {}\n", maps, fmt::join(plan_.views[view].sources, " "))
+                           : maps;
+}
+
 std::vector<int> MapStage::find_reusable(std::span<const Digest> images) {
   made_from_ = provenance(plan_.views, images, options_.patch_match, context_.device().kind);
   std::vector<int> reusable;
@@ -96,7 +106,7 @@ std::vector<int> MapStage::find_reusable(std::span<const Digest> images) {
     const int view = plan_.wanted[index];
     const bool is_current = std::ranges::all_of(outputs_, [&](const Output& output) {
       const StoredMaps& stored = output.stored[index];
-      return stored.is_whole && stored.record.made_from == made_from_[view] + output.last_line;
+      return stored.is_whole && stored.record.made_from.starts_with(made_from(view, output));
     });
     (is_current ? reusable : stale_).push_back(view);
     if (is_current) rejections_ += outputs_.front().stored[index].record.rejections;
@@ -106,7 +116,7 @@ std::vector<int> MapStage::find_reusable(std::span<const Digest> images) {
 
 MapsToWrite MapStage::on_host(int view, const Output& output, const ViewMaps& maps) {
   return {workspace_.maps(view, output.kind),
-          {.made_from = made_from_[view] + output.last_line},
+          {.made_from = made_from(view, output)},
           to_host(context_, maps.depth),
           to_host(context_, maps.normals)};
 }

@@ -51,6 +51,7 @@ class MapStage {
     std::vector<StoredMaps> stored{};  ///< In the order of the wanted views.
   };
 
+  std::string made_from(int view, const Output& output) const;
   MapsToWrite on_host(int view, const Output& output, const ViewMaps& maps);
 
   Context& context_;

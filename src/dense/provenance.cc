@@ -24,15 +24,19 @@ std::string method_lines(const PatchMatchOptions& options, Device::Kind device) 
 }
 
 std::string view_lines(const ViewPlan& view, const Digest& image, std::optional<int> max_image_size) {
+  // The sources come in through their records, so that a model's order does not matter.
   const auto& [camera, size, sources, range] = view;
-  const auto& [fx, fy, cx, cy] = camera.intrinsics;
-  return fmt::format("image {}\nsize {}\nintrinsics {} {} {} {}\npose {} {}\ndepths {} {}\nsources {}\n",
-                     image, to_string(multiview::map_size(size, max_image_size)), fx, fy, cx, cy,
-                     fmt::join(camera.pose.rotation, " "), fmt::join(camera.pose.translation, " "),
-                     range.nearest, range.farthest, fmt::join(sources, " "));
+  return fmt::format("{}size {}\ndepths {} {}\n", photograph_lines(camera, image),
+                     to_string(multiview::map_size(size, max_image_size)), range.nearest, range.farthest);
 }
 
 }  // namespace
+
+std::string photograph_lines(const Camera& camera, const Digest& image) {
+  const auto& [fx, fy, cx, cy] = camera.intrinsics;
+  return fmt::format("image {}\nintrinsics {} {} {} {}\npose {} {}\n", image, fx, fy, cx, cy,
+                     fmt::join(camera.pose.rotation, " "), fmt::join(camera.pose.translation, " "));
+}
 
 std::vector<std::string> provenance(std::span<const ViewPlan> views, std::span<const Digest> images,
                                     const PatchMatchOptions& options, Device::Kind device) {
@@ -40,8 +44,7 @@ std::vector<std::string> provenance(std::span<const ViewPlan> views, std::span<c
   std::vector<std::string> own;
   own.reserve(views.size());
   for (std::size_t view = 0; view < views.size(); ++view) {
-    own.push_back(fmt::format("{}view {}\n{}", method, view,
-                              view_lines(views[view], images[view], options.max_image_size)));
+    own.push_back(method + view_lines(views[view], images[view], options.max_image_size));
   }
   // Each pass has a record that names those of the pass before. Only the last is kept.
   std::vector<std::string> records = own;

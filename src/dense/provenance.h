@@ -10,6 +10,9 @@
 
 namespace vergence::reconstruction {
 
+/// Those of a record's lines that name the view's own image and camera.
+std::string photograph_lines(const Camera& camera, const Digest& image);
+
 /// `Record::made_from` for each view that has sources. `images` has the digest of each view that is in use.
 /// A change to a view reaches exactly those that the solver's passes can carry it to.
 std::vector<std::string> provenance(std::span<const multiview::ViewPlan> views,

@@ -80,6 +80,15 @@ ViewMaps shrunk_maps(Context& context, const ViewMaps& maps, const Shape& size) 
   return shrunk;
 }
 
+void make_neighbours_mutual(std::span<FusionView> views) {
+  for (int view = 0; view < std::ssize(views); ++view) {
+    for (const int other : views[view].neighbours) {
+      std::vector<int>& theirs = views[other].neighbours;
+      if (theirs.size() < max_fused_views && !std::ranges::contains(theirs, view)) theirs.push_back(view);
+    }
+  }
+}
+
 PointCloud fuse_view(Context& context, std::span<const FusionView> views, int owner,
                      const FusionOptions& options, Rejections& rejections) {
   stop_if_asked(context);

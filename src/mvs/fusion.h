@@ -34,6 +34,10 @@ Image<std::uint32_t> packed_colours(Context& context, ImageView image, const Sha
 /// Maps of any size, shrunk to `size` without mixing surfaces.
 ViewMaps shrunk_maps(Context& context, const ViewMaps& maps, const Shape& size);
 
+/// Adds each view to its neighbours' lists, where there is room. A pair that is not mutual makes its points
+/// twice.
+void make_neighbours_mutual(std::span<FusionView> views);
+
 /// The points that `views[owner]` owns, on the context's device, in the order of its pixels. Their view
 /// indices are positions in `views`, the owner's first. Adds the owner's pixels to `rejections`.
 PointCloud fuse_view(Context& context, std::span<const FusionView> views, int owner,

@@ -71,7 +71,7 @@ class Cluster {
     int views_in_place = 1;
     int views_through = 0;
     bool is_resolved = fusion_.min_views < 2;
-    for (int i = 0; i < fusion_.neighbour_count && views < fusion_.max_views; ++i) {
+    for (int i = 0; i < fusion_.neighbour_count; ++i) {
       const FusedView& view = fusion_.views[1 + i];
       const Landing landing = land(view);
       Sample sample{};
@@ -82,8 +82,7 @@ class Cluster {
       if (view.knows_owner && outranks(sample, view.index)) return Verdict::merged;
       // Of all the pixels that land in one larger pixel, only the middle one makes a point with it.
       is_resolved = is_resolved || landing.off_centre * sample.footprint <= 0.5F * own_.footprint;
-      agreeing |= std::uint64_t{1} << i;
-      ++views;
+      if (++views <= fusion_.max_views) agreeing |= std::uint64_t{1} << i;
     }
     if (views < fusion_.min_views)
       return views_in_place < fusion_.min_views ? Verdict::depth_error : Verdict::normal_error;

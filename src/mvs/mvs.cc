@@ -100,6 +100,7 @@ MvsResult mvs(Context& context, std::span<const MvsView> views, const MvsOptions
     fused[view].colours = mv::packed_colours(context, views[view].image, fused[view].depth.shape());
     fused[view].neighbours = fusion_neighbours(plans[view], cameras, view);
   }
+  mv::make_neighbours_mutual(fused);
   std::vector<PointCloud> clouds;
   clouds.reserve(job.wanted.size());
   for (const int view : job.wanted)

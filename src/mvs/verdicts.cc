@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -41,7 +42,11 @@ Rejections& Rejections::operator+=(const Rejections& other) {
   return *this;
 }
 
-std::string to_string(const Rejections& rejections) {
+std::string to_string(const Rejections& counts) {
+  // The filter's pixels are named once, for their first reason.
+  Rejections rejections = counts;
+  const std::int64_t filtered = counts.correlation + counts.triangulation_angle + counts.consistency;
+  rejections.no_depth = std::max<std::int64_t>(0, counts.no_depth - filtered);
   std::string text;
   for (const Test& test : tests) {
     if (rejections.*test.count == 0) continue;

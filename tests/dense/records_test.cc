@@ -47,6 +47,30 @@ TEST_F(Records, AChangedImageCameraOrOptionMakesMapsAgain) {
   EXPECT_EQ(run().reused_views, views);
 }
 
+TEST_F(Records, FusionAloneRefusesOurMapsOfAnotherCameraOrImage) {
+  run();
+  EXPECT_GT(fuse({.fusion = options.fusion}).points, 0);
+  workspace->move_by({1, 0, 0});
+  EXPECT_THAT([&] { fuse(); }, throws<Error>("another image or camera", "patch_match_stereo"));
+  run();
+  workspace->scene.views[2].pixels[100] ^= 1;
+  workspace->write_image(2);
+  EXPECT_THAT([&] { fuse(); }, throws<Error>(workspace->name(2), "another image or camera"));
+}
+
+TEST_F(Records, TheOrderOfAModelsViewsIsNoChange) {
+  const std::array<reconstruction::Digest, 2> images{"a", "b"};
+  const std::array<reconstruction::Digest, 2> reversed{"b", "a"};
+  const std::array<multiview::ViewPlan, 2> pair{{{{}, {8, 8}, {1}}, {{}, {8, 8}, {0}}}};
+  EXPECT_EQ(reconstruction::provenance(pair, images, {}, Device::Kind::cpu)[0],
+            reconstruction::provenance(pair, reversed, {}, Device::Kind::cpu)[1]);
+}
+
+TEST_F(Records, AnotherProgramsVisibilityFileIsProtectedToo) {
+  handmade::write_file(root / "fused.ply.vis", "precious");
+  expect_refused<IoError>("fused.ply.vis", "--overwrite");
+}
+
 TEST(Provenance, AChangeTravelsOneSourceForEachPass) {
   const PatchMatchOptions options;
   const int passes = multiview::pass_count(options);
