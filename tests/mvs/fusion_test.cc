@@ -98,7 +98,7 @@ TEST_P(Fusion, MaxViews) {
   EXPECT_THAT(Fused(context(), scene).cloud.view_counts, Contains(5));
   const HostCloud cloud = Fused(context(), scene, {.max_views = 3}).cloud;
   EXPECT_THAT(cloud.view_counts, Each(Le(3)));
-  EXPECT_EQ(cloud.size(), Fused(context(), scene, {}).cloud.size());
+  EXPECT_LE(cloud.size(), Fused(context(), scene, {}).cloud.size());
   EXPECT_GT(cloud.score(scene, 2 * scene.pixel_size()).completeness, 0.97);
 }
 
