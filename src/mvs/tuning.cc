@@ -52,8 +52,8 @@ Tuning tuning_for(MvsPreset preset) {
   if (preset == MvsPreset::fast) {
     return {{{step(coarsest, {4, 4, dense_taps, 6, 0.3F, 2, 3, 0}, false),
               step(2, {1, 4, dense_taps, 4, 0.5F, 1, 1, 0.5F}, true)},
-             {step(1, {1, 4, dense_taps, 3, 0.7F, 0, 0, 0.5F}, true, true)},
-             {step(0, {1, 3, wide_taps, 2, 1, 0, 0, 0.5F}, true)}},
+             {step(1, {1, 3, dense_taps, 2, 0.7F, 0, 0, 0.5F}, true, true)},
+             {step(0, {1, 3, wide_taps, 1, 1, 0, 0, 0.5F}, true)}},
             prior};
   }
   return {{{step(coarsest, {6, 6, dense_taps, 8, 0.3F, 2, 4, 0}, false),
