@@ -168,7 +168,7 @@ struct FusionCommand : ColmapCommand {
     flags.honour(".max_reproj_error", "In pixels", store(fusion.max_reprojection_error));
     flags.honour(".max_depth_error", "As a share of the depth", store(fusion.max_depth_error));
     flags.honour(".max_normal_error", "In degrees", store(fusion.max_normal_error));
-    flags.honour(".check_num_images", "The most views that each is compared with",
+    flags.honour(".check_num_images", "How many views each picks to be compared with",
                  store(options.cloud.neighbours));
     flags.accept({"random_seed", "default_random_seed", ".max_traversal_depth", ".use_cache"});
     add_optional_file(command, "--preview", options.cloud.preview, "A picture of the cloud");

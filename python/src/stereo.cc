@@ -34,7 +34,7 @@ nb::tuple match(nb::handle left, nb::handle right, nb::handle max_disparity, nb:
   const ImageView left_view = call.input("left", left, photograph);
   const ImageView right_view = call.input_of_same_size("right", right, photograph);
   StereoOptions options;
-  if (!max_disparity.is_none()) options.max_disparity = to_int(call.argument("max_disparity", max_disparity));
+  options.max_disparity = to_optional(call.argument("max_disparity", max_disparity), to_int);
   options.min_disparity = to_int(call.argument("min_disparity", min_disparity));
   options.preset = to_choice<StereoPreset>(
       call.argument("preset", preset), {{"accurate", StereoPreset::accurate}, {"fast", StereoPreset::fast}});

@@ -13,6 +13,7 @@
 #include "io/colmap_configs.h"
 #include "io/colmap_maps.h"
 #include "io/file_error.h"
+#include "mvs/geometry.h"
 #include "mvs/patch_match.h"
 #include "vergence/image_io.h"
 
@@ -152,11 +153,7 @@ CloudStage::CloudStage(Context& context, const Workspace& workspace, MapSizes si
   }
   for (int view = 0; view < workspace.view_count(); ++view) views_[view].camera = workspace.view(view).camera;
   for (const int view : members_) {
-    const Shape& image = workspace.view(view).size;
-    const Shape size = size_of(view);
-    Intrinsics& intrinsics = views_[view].camera.intrinsics;
-    intrinsics = scaled(intrinsics, static_cast<double>(size.width) / static_cast<double>(image.width),
-                        static_cast<double>(size.height) / static_cast<double>(image.height));
+    views_[view].camera = multiview::resampled(views_[view].camera, workspace.view(view).size, size_of(view));
   }
 }
 
