@@ -45,7 +45,7 @@ std::string list_of(const std::vector<std::string>& alternatives) {
 std::string text_of(nb::handle value) { return nb::str(value).c_str(); }
 
 nb::object message_to_python(std::string_view message) {
-  return nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+  return nb::bytes(message.data(), message.size()).attr("decode")("utf-8", "backslashreplace");
 }
 
 int to_int(const Argument& argument) { return to_integer<int>(argument); }
