@@ -72,7 +72,7 @@ VG_INLINE void compute(const mv::FitSurfaces& stage, int column, int row) {
   const Floats along_x = (rx * yy - ry * xy) / determinant;
   const Floats along_y = (ry * xx - rx * xy) / determinant;
   const Floats lift = sum_r / sum - along_x * mean_x - along_y * mean_y;
-  const Surface fitted{mul_add(lift * stage.fit.pull, reach, own.inverse_depth),
+  const Surface fitted{stage.fit.moves_depth ? mul_add(lift, reach, own.inverse_depth) : own.inverse_depth,
                        mul_add(along_x, reach, own.slope_x), mul_add(along_y, reach, own.slope_y)};
   select(fitted.is_allowed(stage.reference), fitted, own).store(stage.out, pixels);
   // A plane that its like neighbours do not share matched by chance.

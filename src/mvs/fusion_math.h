@@ -86,9 +86,13 @@ class Cluster {
     }
     if (views < fusion_.min_views)
       return views_in_place < fusion_.min_views ? Verdict::depth_error : Verdict::normal_error;
-    constexpr int views_that_outweigh_one = 5;
-    if (fusion_.min_views > 1 && views_through * views_that_outweigh_one > views)
-      return Verdict::seen_through;
+    if (fusion_.min_views > 1) {
+      constexpr int views_that_outweigh_one = 5;
+      if (views_through * views_that_outweigh_one > views) return Verdict::seen_through;
+      // Among many views in place, a few share a normal by chance.
+      constexpr int few = 3;
+      if (views <= few && 2 * views < views_in_place) return Verdict::normal_error;
+    }
     if (!is_resolved) return Verdict::merged;
     if (views < fusion_.min_pixels && !has_enough_pixels(agreeing)) return Verdict::too_few_pixels;
     if (fusion_.has_box && !is_in_box(merge(agreeing).position)) return Verdict::box;

@@ -29,7 +29,6 @@ VG_INLINE Bits operator^(Bits a, Bits b) { return a.raw ^ b.raw; }
 VG_INLINE Mask both(Mask a, Mask b) { return a && b; }
 VG_INLINE Mask opposite(Mask a) { return !a; }
 VG_INLINE Mask is_set(Bits a) { return a.raw != 0; }
-VG_INLINE Bits where(Mask mask, Bits a) { return mask ? a.raw : 0; }
 
 template <class T>
 VG_INLINE Lanes<T> gather(const T* table, Ints index) {
@@ -52,9 +51,8 @@ VG_INLINE Floats magnitude(Floats a) { return hn::Abs(a.raw); }
 VG_INLINE Mask both(Mask a, Mask b) { return {hn::And(a.raw, b.raw)}; }
 VG_INLINE Mask opposite(Mask a) { return {hn::Not(a.raw)}; }
 VG_INLINE Mask is_set(Bits a) { return opposite({hn::RebindMask(Floats::Tag(), (a == 0).raw)}); }
-/// `a`, or 0.
-VG_INLINE Bits where(Mask mask, Bits a) {
-  return hn::IfThenElseZero(hn::RebindMask(Bits::Tag(), mask.raw), a.raw);
+VG_INLINE Bits select(Mask mask, Bits yes, Bits no) {
+  return hn::IfThenElse(hn::RebindMask(Bits::Tag(), mask.raw), yes.raw, no.raw);
 }
 
 template <class T>
@@ -67,6 +65,8 @@ VG_INLINE Lanes<T> gather(const T* table, Ints index) {
 VG_INLINE Bits bits(std::uint32_t value) { return static_cast<Bits::Scalar>(value); }
 VG_INLINE Floats to_float(Bits a) { return to_float(same_as<int>(a)); }
 VG_INLINE Bits lowest_bit(Bits a) { return a & (Bits(0) - a); }
+/// `a`, or 0.
+VG_INLINE Bits where(Mask mask, Bits a) { return select(mask, a, Bits(0)); }
 VG_INLINE Floats where(Mask mask, Floats a) { return select(mask, a, 0.0F); }
 VG_INLINE Floats where(Mask mask, float a) { return where(mask, Floats(a)); }
 VG_INLINE Floats squared(Floats a) { return a * a; }

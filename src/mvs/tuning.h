@@ -18,6 +18,8 @@ struct Lattice {
 };
 
 struct CostTuning {
+  /// A window is faint if its pixels lie less than this colour distance from its centre, on average.
+  float faint_contrast;
   /// A tap's weight falls to nothing at this colour distance, plus a multiple of the window's mean distance.
   float colour_reach;
   float colour_reach_per_contrast;
@@ -51,6 +53,7 @@ struct CostTuning {
 struct Effort {
   int iterations;
   int sources;
+  /// Of a faint window.
   Lattice taps;
   /// Planes of neighbours, if they differ by `least_novelty` from all that were tried.
   int borrowed;
@@ -66,8 +69,8 @@ struct FitTuning {
   Lattice taps;
   float reach;
   float colour_reach;
-  /// How far the depth moves to the plane, from 0 to 1.
-  float pull;
+  /// Otherwise the plane only turns.
+  bool moves_depth;
   /// The mismatch that a pixel gains if none of its neighbours lie on its plane.
   float isolation_weight;
 };
@@ -76,7 +79,8 @@ struct FitTuning {
 struct Step {
   int level;
   Effort effort;
-  FitTuning fit;
+  /// Follow the search, in turn.
+  std::vector<FitTuning> fits{};
   /// Planes that span blank areas are worked out from the step before, for this step and all later ones.
   bool with_prior = false;
 };

@@ -83,10 +83,11 @@ void ViewSolver::take_step(Surfaces& surfaces, const Surfaces& prior, const Step
                            cost_on(surfaces.level), effort, first_row, next_key(key, iteration)});
     }
   }
-  if (step.fit.taps.step == 0) return;
-  Surfaces fitted(context_, own_.size, surfaces.level);
-  run(context_, FitSurfaces{linked.reference, surfaces.map(), fitted.map(), step.fit, effort.sources});
-  surfaces = std::move(fitted);
+  for (const FitTuning& fit : step.fits) {
+    Surfaces fitted(context_, own_.size, surfaces.level);
+    run(context_, FitSurfaces{linked.reference, surfaces.map(), fitted.map(), fit, effort.sources});
+    surfaces = std::move(fitted);
+  }
 }
 
 Estimate ViewSolver::search(const Tuning& tuning, int pass) const {

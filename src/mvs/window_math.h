@@ -11,7 +11,8 @@
 VG_BEGIN_BACKEND;
 namespace vergence::VG_BACKEND {
 
-/// Taps that look like the centre weigh more, so that a window keeps to its own side of an edge.
+/// Taps that look like the centre weigh more, so that a window keeps to its own side of an edge. They are
+/// adjacent pixels, which follow fine shapes best, unless those are too faint: then they spread to `lattice`.
 class Window {
  public:
   static constexpr int radius = 2;
@@ -20,16 +21,21 @@ class Window {
 
   VG_INLINE Window(const Plane<const std::uint32_t>& colours, const Pixels& pixels,
                    const mv::Lattice& lattice, const mv::CostTuning& tuning)
-      : step_(static_cast<float>(lattice.step)),
-        skew_(static_cast<float>(lattice.skew)),
-        noise_(tuning.noise_variance) {
-    const Bits centre = Bits::load(colours.data + pixels.offset);
+      : noise_(tuning.noise_variance) {
+    const std::uint32_t* middle = colours.data + pixels.offset;
+    const Bits centre = Bits::load(middle);
+    const Floats nearby =
+        lattice.step > 1 ? adjacent_contrast(middle, colours.stride) : tuning.faint_contrast;
+    const Mask is_wide = nearby < tuning.faint_contrast;
+    step_ = select(is_wide, Floats(static_cast<float>(lattice.step)), 1.0F);
+    skew_ = where(is_wide, static_cast<float>(lattice.skew));
     Floats contrast = 0.0F;
     VG_UNROLL
     for (int tap = 0; tap < taps; ++tap) {
       const std::int64_t offset =
           lattice.y(column_of(tap), row_of(tap)) * colours.stride + lattice.x(column_of(tap), row_of(tap));
-      const Bits colour = Bits::load(colours.data + pixels.offset + offset);
+      const std::int64_t adjacent = row_of(tap) * colours.stride + column_of(tap);
+      const Bits colour = select(is_wide, Bits::load(middle + offset), Bits::load(middle + adjacent));
       weights_[tap] = colour_distance(colour, centre);
       contrast = contrast + weights_[tap];
       deviations_[tap] = to_float(colour >> 24);
@@ -63,17 +69,19 @@ class Window {
   VG_INLINE Floats mismatch(const mv::SourceLink& source, const Surface& surface, const Projection& at,
                             Mask wanted) const {
     // Across a window, the plane's homography is as good as affine.
-    const auto derivative = [&](int of, Floats position, float dx, float dy) VG_LAMBDA {
+    const auto derivative = [&](int of, Floats position, Floats dx, Floats dy) VG_LAMBDA {
       const Floats slope = mul_add(surface.slope_x, dx, surface.slope_y * dy);
       const auto homogeneous = [&](int i) VG_LAMBDA {
-        return mul_add(slope, source.shift[i], source.infinite[3 * i] * dx + source.infinite[3 * i + 1] * dy);
+        return mul_add(slope, source.shift[i],
+                       mul_add(dx, source.infinite[3 * i], dy * source.infinite[3 * i + 1]));
       };
       return (homogeneous(of) - position * homogeneous(2)) * at.scale;
     };
+    const Floats back = Floats(0.0F) - skew_;
     const Floats u_across = derivative(0, at.u, step_, skew_);
-    const Floats u_down = derivative(0, at.u, -skew_, step_);
+    const Floats u_down = derivative(0, at.u, back, step_);
     const Floats v_across = derivative(1, at.v, step_, skew_);
-    const Floats v_down = derivative(1, at.v, -skew_, step_);
+    const Floats v_down = derivative(1, at.v, back, step_);
     const auto fits = [&](Floats position, Floats across, Floats down, int size) VG_LAMBDA {
       const float half = static_cast<float>(size - 1) / 2;
       return mul_add(magnitude(across) + magnitude(down), float{radius}, magnitude(position - half)) <
@@ -95,6 +103,20 @@ class Window {
   static VG_INLINE int column_of(int tap) { return tap % side - radius; }
   static VG_INLINE int row_of(int tap) { return tap / side - radius; }
 
+  /// The mean colour distance of every other adjacent pixel. It is capped, since an edge is not texture.
+  static VG_INLINE Floats adjacent_contrast(const std::uint32_t* middle, std::int64_t stride) {
+    constexpr float cap = 20;
+    constexpr int others = taps / 2;
+    const Bits centre = Bits::load(middle);
+    Floats sum = 0.0F;
+    VG_UNROLL
+    for (int tap = 0; tap < taps; tap += 2) {
+      const Bits colour = Bits::load(middle + row_of(tap) * stride + column_of(tap));
+      sum = sum + min(colour_distance(colour, centre), cap);
+    }
+    return sum * (1.0F / others);
+  }
+
   /// Gives the taps outside the image a colour distance that has no weight.
   VG_INLINE void leave_out_margin(const Plane<const std::uint32_t>& colours, const Pixels& pixels,
                                   const mv::Lattice& lattice) {
@@ -105,10 +127,13 @@ class Window {
     }
     VG_UNROLL
     for (int tap = 0; tap < taps; ++tap) {
-      const Floats x = pixels.x + static_cast<float>(lattice.x(column_of(tap), row_of(tap)));
-      const int y = pixels.row + lattice.y(column_of(tap), row_of(tap));
-      const float end = y >= 0 && y < colours.height ? static_cast<float>(colours.width) : -1;
-      weights_[tap] = select(both(x > -1.0F, x < end), weights_[tap], 1e6F);
+      const auto column = static_cast<float>(column_of(tap));
+      const auto row = static_cast<float>(row_of(tap));
+      const Floats x = mul_add(step_, column, mul_add(skew_, -row, pixels.x));
+      const Floats y = mul_add(skew_, column, mul_add(step_, row, pixels.y));
+      const Mask inside = both(both(x > -1.0F, x < static_cast<float>(colours.width)),
+                               both(y > -1.0F, y < static_cast<float>(colours.height)));
+      weights_[tap] = select(inside, weights_[tap], 1e6F);
     }
   }
 
@@ -155,8 +180,8 @@ class Window {
   Floats deviations_[taps];
   /// The variance, with the noise's.
   Floats spread_;
-  float step_;
-  float skew_;
+  Floats step_;
+  Floats skew_;
   float noise_;
 };
 

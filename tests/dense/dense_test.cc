@@ -55,7 +55,7 @@ TEST_P(Dense, MakesMapsAndACloudThatMatchTheScene) {
   for (int view = 0; view < views; ++view) {
     const handmade::Map depth = handmade::read_map(workspace->map("depth_maps", view));
     const std::array maps{MapsToScore{view, depth.shape, depth.values}};
-    EXPECT_GT(score_maps(workspace->scene, maps, 0.05).precision, 0.75);
+    EXPECT_GT(score_maps(workspace->scene, maps, 0.05).precision, 0.95);
     EXPECT_EQ(handmade::read_map(workspace->map("normal_maps", view)).shape.channels, 3);
     EXPECT_FALSE(fs::exists(workspace->map("depth_maps", view, "photometric")));
   }

@@ -136,15 +136,30 @@ TEST_P(Fusion, MaxReprojectionError) {
   EXPECT_GT(points_within(5), 0.5 * pixels);
 }
 
+void tilt_normals(RenderedView& view, double degrees) {
+  for (std::size_t i = 0; i < view.normals.size(); i += 3) {
+    const Vector3 normal = vector_at(&view.normals[i]);
+    const Vector3 aside = unit(cross(normal, {0.1, 0.1, 1}));
+    const Vector3 tilted = std::cos(degrees * degree) * normal + std::sin(degrees * degree) * aside;
+    std::ranges::copy(std::array{tilted.x, tilted.y, tilted.z}, &view.normals[i]);
+  }
+}
+
+TEST_P(Fusion, AFewViewsWithAnotherNormalMakeNoSecondSurface) {
+  RenderedScene scene = room(7);
+  const HostCloud exact = Fused(context(), scene).cloud;
+  tilt_normals(scene.views[2], 30);
+  tilt_normals(scene.views[3], 30);
+  const HostCloud cloud = Fused(context(), scene).cloud;
+  EXPECT_LT(cloud.size(), 1.05 * exact.size());
+  const CloudScore score = cloud.score(scene, 2 * scene.pixel_size());
+  EXPECT_LT(score.normals.percentile_90, 1);
+  EXPECT_GT(score.completeness, 0.95);
+}
+
 TEST_P(Fusion, MaxNormalError) {
   RenderedScene scene = room(2);
-  std::vector<float>& normals = scene.views[1].normals;
-  for (std::size_t i = 0; i < normals.size(); i += 3) {
-    const Vector3 normal = vector_at(&normals[i]);
-    const Vector3 aside = unit(cross(normal, {0.1, 0.1, 1}));
-    const Vector3 tilted = std::cos(20 * degree) * normal + std::sin(20 * degree) * aside;
-    std::ranges::copy(std::array{tilted.x, tilted.y, tilted.z}, &normals[i]);
-  }
+  tilt_normals(scene.views[1], 20);
   const Fused strict(context(), scene, {.max_normal_error = 15});
   EXPECT_LT(strict.cloud.size(), pixels / 20);
   EXPECT_GT(strict.rejections.normal_error, 1.2 * pixels);

@@ -69,8 +69,6 @@ struct Reconstruction {
 /// For what does not need quality: CI also runs these tests under sanitizers.
 inline RenderedScene small_scene(SceneKind kind = SceneKind::textured) { return {kind, 48, 36, 3}; }
 
-/// Views of a few dozen pixels give rough normals.
-inline constexpr FusionOptions tiny_fusion{.max_normal_error = 25};
-inline constexpr MvsOptions fast{.patch_match = {.preset = MvsPreset::fast}, .fusion = tiny_fusion};
+inline constexpr MvsOptions fast{.patch_match = {.preset = MvsPreset::fast}};
 
 }  // namespace vergence::test

@@ -65,36 +65,36 @@ using enum SceneKind;
 constexpr MvsPreset accurate = MvsPreset::accurate;
 
 TEST_P(MvsScenes, Textured) {
-  expect_quality(context(), textured, accurate, {0.93, 0.95, 0.94, 0.99, {2.5, 11}});
+  expect_quality(context(), textured, accurate, {0.95, 0.97, 0.95, 0.995, {1, 7}});
 }
 
 TEST_P(MvsScenes, TexturedWithTheFastPreset) {
-  expect_quality(context(), textured, MvsPreset::fast, {0.93, 0.95, 0.93, 0.99, {2.5, 12}});
+  expect_quality(context(), textured, MvsPreset::fast, {0.95, 0.97, 0.95, 0.995, {1, 9}});
 }
 
 /// The walls touch texture only at the floor. Some wrong depths survive on them.
 TEST_P(MvsScenes, BlankWalls) {
-  expect_quality(context(), blank_walls, accurate, {0.55, 0.72, 0.57, 0.94, {2, 11}});
+  expect_quality(context(), blank_walls, accurate, {0.57, 0.72, 0.57, 0.95, {1, 7}});
 }
 
 TEST_P(MvsScenes, ABlankWallBetweenTexturedStrips) {
-  expect_quality(context(), framed_wall, accurate, {0.76, 0.86, 0.75, 0.97, {3.5, 15}});
+  expect_quality(context(), framed_wall, accurate, {0.79, 0.89, 0.79, 0.98, {1.5, 11}});
 }
 
 TEST_P(MvsScenes, WideBaselines) {
-  expect_quality(context(), wide_baselines, accurate, {0.88, 0.98, 0.95, 0.99, {1.5, 6}});
+  expect_quality(context(), wide_baselines, accurate, {0.9, 0.985, 0.96, 0.995, {0.6, 5}});
 }
 
 TEST_P(MvsScenes, RolledCameras) {
-  expect_quality(context(), rolled_cameras, accurate, {0.93, 0.95, 0.94, 0.99, {2.5, 10}});
+  expect_quality(context(), rolled_cameras, accurate, {0.95, 0.97, 0.95, 0.995, {1, 6}});
 }
 
 TEST_P(MvsScenes, Occlusion) {
-  expect_quality(context(), occlusion, accurate, {0.85, 0.92, 0.9, 0.99, {5, 15}});
+  expect_quality(context(), occlusion, accurate, {0.89, 0.94, 0.91, 0.995, {2, 8}});
 }
 
 TEST_P(MvsScenes, ChangingExposure) {
-  expect_quality(context(), changing_exposure, accurate, {0.93, 0.95, 0.94, 0.99, {2.5, 11}});
+  expect_quality(context(), changing_exposure, accurate, {0.95, 0.97, 0.95, 0.995, {1, 7}});
 }
 
 TEST(MvsScores, TellTheTruthFromAShiftedOrPartialCopy) {

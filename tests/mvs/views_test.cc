@@ -103,8 +103,7 @@ TEST_P(MvsViews, SixteenBitsNeedNotBeFilled) {
 
 TEST_P(MvsViews, TwoAreEnough) {
   const RenderedScene scene = small_scene();
-  const Reconstruction result(context(), std::span<const MvsView>(views_of(scene)).first(2),
-                              {.fusion = tiny_fusion});
+  const Reconstruction result(context(), std::span<const MvsView>(views_of(scene)).first(2));
   EXPECT_GT(result.score_maps(scene, tolerance).completeness, 0.7);
   EXPECT_GT(result.cloud.size(), 250);
 }
