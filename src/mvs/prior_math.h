@@ -105,7 +105,7 @@ class Anchors {
   };
 
   /// An anchor before the plane may hide it, but one behind it speaks against it. One that merely touches it
-  /// may be another object's outline, and counts for less than one that lies flat on it.
+  /// may be another object's outline, so only one that lies flat on it scores.
   VG_HOST_DEVICE Support support(const Span& span, float per_reach, const PriorTuning& tuning) const {
     constexpr float flat_over_pixels = 8;
     Support found{};
@@ -122,7 +122,7 @@ class Anchors {
       if (std::abs(lift) >= 1) continue;
       const float tilt =
           (std::abs(own.slope_x - span.slope_x) + std::abs(own.slope_y - span.slope_y)) * per_reach;
-      found.score += (1 - lift * lift) * (tilt * flat_over_pixels < 1 ? 1 : tuning.touching_share);
+      if (tilt * flat_over_pixels < 1) found.score += 1 - lift * lift;
       found.inliers |= 1U << i;
       if (first < 0) first = last = anchor.direction;
       widest_gap = std::max(widest_gap, anchor.direction - last);

@@ -92,8 +92,6 @@ struct PriorTuning {
   float reach;
   /// What an anchor behind a plane takes from its score, to which one on it adds 1.
   float behind_penalty;
-  /// What an anchor adds that lies on a plane, but not flat on it.
-  float touching_share;
   float least_score;
 };
 
