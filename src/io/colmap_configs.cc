@@ -39,10 +39,8 @@ std::vector<std::string_view> list_items(std::string_view line) {
 }
 
 int source_count(std::span<const std::string_view> items, const TextReader& file) {
-  const std::string_view text = items.back();
-  int count = 0;
-  const char* stop = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
-  if (items.size() == 2 && stop == text.data() + text.size() && count > 0) return count;
+  const int count = parse_number<int>(items.back()).value_or(0);
+  if (items.size() == 2 && count > 0) return count;
   throw file.error(
       fmt::format("'{}' must give a positive number of sources, as in '__auto__, 20'", file.rest()));
 }

@@ -1,7 +1,6 @@
 #include "io/colmap_maps.h"
 
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "core/sizes.h"
 #include "io/binary_file.h"
 #include "io/file_error.h"
+#include "io/parse_number.h"
 
 namespace vergence::io {
 namespace {
@@ -21,11 +21,8 @@ std::string header_of(const Shape& shape) {
 
 std::int64_t read_dimension(BinaryReader& file) {
   const std::string text = file.text_until('&', std::numeric_limits<std::int32_t>::digits10);
-  std::int64_t value = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, value).ptr != end || value < 1) {
-    throw file.damaged("it does not start with WIDTH&HEIGHT&CHANNELS&");
-  }
+  const std::int64_t value = parse_number<std::int64_t>(text).value_or(0);
+  if (value < 1) throw file.damaged("it does not start with WIDTH&HEIGHT&CHANNELS&");
   return value;
 }
 

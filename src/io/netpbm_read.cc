@@ -1,4 +1,3 @@
-#include <charconv>
 #include <cmath>
 #include <fstream>
 #include <limits>
@@ -9,6 +8,7 @@
 #include "core/interruption.h"
 #include "io/file_error.h"
 #include "io/netpbm.h"
+#include "io/parse_number.h"
 
 namespace vergence::io {
 namespace {
@@ -17,15 +17,6 @@ constexpr int end_of_file = std::char_traits<char>::eof();
 
 bool is_space(int letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
 bool is_line_end(int letter) { return letter == '\n' || letter == '\r' || letter == end_of_file; }
-
-template <class Number>
-std::optional<Number> parse_number(std::string_view word) {
-  if (word.starts_with('+')) word.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
-  return number;
-}
 
 /// A word from a damaged file, made fit for a message.
 std::string printable(std::string word) {

@@ -1,13 +1,13 @@
 // Text files that are read a line and a word at a time.
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <string>
 #include <string_view>
 
+#include "io/parse_number.h"
 #include "vergence/error.h"
 
 namespace vergence::io {
@@ -36,11 +36,8 @@ class TextReader {
   template <class Number>
   Number number(std::string_view what) {
     const std::string_view text = word(what);
-    const char* end = text.data() + text.size();
-    Number value{};
-    const auto [stop, failure] = std::from_chars(text.data() + (text.front() == '+' ? 1 : 0), end, value);
-    if (failure != std::errc() || stop != end) throw not_a_number(what, text, std::is_integral_v<Number>);
-    return value;
+    if (const auto value = parse_number<Number>(text)) return *value;
+    throw not_a_number(what, text, std::is_integral_v<Number>);
   }
 
   IoError error(std::string_view cause) const;

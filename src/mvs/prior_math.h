@@ -20,7 +20,7 @@ VG_HOST_DEVICE inline bool is_reliable(const SpanBlanks& stage, std::int64_t at)
     return stage.in.doubt[at + offset] <= stage.tuning.most_anchor_doubt;
   };
   const std::int64_t across = stage.tuning.rim;
-  const std::int64_t down = across * stage.colours.stride;
+  const std::int64_t down = across * stage.in.inverse_depth.stride;
   return is_sure(0) && is_sure(-across) && is_sure(across) && is_sure(-down) && is_sure(down);
 }
 
@@ -178,7 +178,7 @@ VG_HOST_DEVICE inline Span best_span(const SpanBlanks& stage, int x, int y) {
 }
 
 VG_HOST_DEVICE inline void compute(const SpanBlanks& stage, int x, int y) {
-  const std::int64_t at = y * stage.colours.stride + x;
+  const std::int64_t at = y * stage.in.inverse_depth.stride + x;
   const Span span = !is_reliable(stage, at)
                         ? best_span(stage, x, y)
                         : Span{stage.in.inverse_depth.data[at], stage.in.slope_x[at], stage.in.slope_y[at]};

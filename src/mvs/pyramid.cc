@@ -33,11 +33,7 @@ float grey_gain_of(Context& context, const Picture& picture) {
 
 void pack_colours(Context& context, const ImageView& image, const Plane<std::uint32_t>& out, int border) {
   const InputRows rows(context, image, "mvs: an image");
-  const ImageView& view = rows.view();
-  const Picture picture{
-      {view.data, static_cast<int>(view.shape.width), static_cast<int>(view.shape.height), view.strides.row},
-      static_cast<int>(view.shape.channels),
-      view.type == ElementType::u16};
+  const Picture picture = picture_of(rows.view());
   run(context, PackColours{picture, grey_gain_of(context, picture), out, border});
 }
 

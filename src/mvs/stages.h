@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <variant>
 
+#include "core/picture.h"
 #include "core/plane.h"
 #include "core/with_backend.h"
 #include "mvs/tuning.h"
@@ -38,6 +39,8 @@ struct SurfaceMap {
   float* mismatch;
   /// Low where the window has texture, matches, and agrees with the sources' maps.
   float* doubt;
+
+  Extent extent() const { return {inverse_depth.width, inverse_depth.height}; }
 };
 
 /// A source, seen from a level of the reference. The pixel p with inverse depth w lands on
@@ -103,7 +106,7 @@ struct GuessSurfaces {
   SurfaceMap map;
   std::uint32_t random_key;
 
-  Extent extent() const { return {map.inverse_depth.width, map.inverse_depth.height}; }
+  Extent extent() const { return map.extent(); }
 };
 
 struct FitSurfaces {
@@ -113,7 +116,7 @@ struct FitSurfaces {
   FitTuning fit;
   int sources;
 
-  Extent extent() const { return {in.inverse_depth.width, in.inverse_depth.height}; }
+  Extent extent() const { return in.extent(); }
 };
 
 /// Finds the sources that see each pixel from far enough away, and those of them whose maps agree.
@@ -126,19 +129,12 @@ struct CheckSources {
   std::uint32_t* seeing;
   std::uint32_t* agreeing;
 
-  Extent extent() const { return {map.inverse_depth.width, map.inverse_depth.height}; }
+  Extent extent() const { return map.extent(); }
 };
 
 using VectorStage = std::variant<Search, GuessSurfaces, FitSurfaces, CheckSources>;
 
 // These take one pixel at a time.
-
-/// A caller's picture.
-struct Picture {
-  Plane<const std::byte> rows;
-  int channels;
-  bool is_16_bit;
-};
 
 struct FindBrightest {
   Picture picture;
@@ -186,12 +182,11 @@ struct EnlargeSurfaces {
 /// others keep their own.
 struct SpanBlanks {
   SurfaceMap in;
-  Plane<const std::uint32_t> colours;
   SurfaceMap out;
   PriorTuning tuning;
   float pixels_per_inverse_depth;
 
-  Extent extent() const { return {colours.width, colours.height}; }
+  Extent extent() const { return in.extent(); }
 };
 
 struct WriteMaps {

@@ -66,8 +66,7 @@ Surfaces ViewSolver::span_blanks(const Surfaces& surfaces, const PriorTuning& tu
   const double parallax =
       at_level(own_.camera, surfaces.level).intrinsics.fx * baselines / static_cast<double>(first.size());
   Surfaces prior(context_, own_.size, surfaces.level);
-  run(context_, SpanBlanks{surfaces.map(), own_.pyramid.colours(surfaces.level), prior.map(), tuning,
-                           static_cast<float>(parallax)});
+  run(context_, SpanBlanks{surfaces.map(), prior.map(), tuning, static_cast<float>(parallax)});
   return prior;
 }
 

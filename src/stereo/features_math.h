@@ -18,7 +18,7 @@ VG_INLINE void compute(const st::ShrinkPicture& stage, int x, int y) {
 }
 
 template <class T>
-VG_INLINE std::array<RawWords, 3> read_picture(const st::Picture& picture, int x, int y, bool mirrored) {
+VG_INLINE std::array<RawWords, 3> read_picture(const Picture& picture, int x, int y, bool mirrored) {
   const T* row = reinterpret_cast<const T*>(picture.rows.row(y));
   const int width = picture.rows.width;
   if (picture.channels == 1) return load_colours<1>(row, x, width, mirrored);

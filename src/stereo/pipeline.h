@@ -8,14 +8,6 @@
 
 namespace vergence::stereo_stages {
 
-/// Of a view with plain rows of u8 or u16.
-inline Picture picture_of(const ImageView& view) {
-  return {
-      {view.data, static_cast<int>(view.shape.width), static_cast<int>(view.shape.height), view.strides.row},
-      static_cast<int>(view.shape.channels),
-      view.type == ElementType::u16};
-}
-
 /// Runs or queues every stage, for the left and the right picture.
 StereoResult match_pair(Context& context, const std::array<Picture, 2>& pictures, const Job& job,
                         Memory memory = Memory::result);

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <variant>
 
+#include "core/picture.h"
 #include "core/plane.h"
 #include "stereo/tuning.h"
 #include "vergence/context.h"
@@ -40,13 +41,6 @@ VG_HOST_DEVICE inline void repeat_edges(const Plane<T>& plane, int begin, int en
   if (begin == 0) repeat(row[0], row - plane_margin);
   if (end >= plane.width) repeat(row[plane.width - 1], row + plane.width);
 }
-
-/// A caller's picture.
-struct Picture {
-  Plane<const std::byte> rows;
-  int channels = 1;
-  bool is_16_bit = false;
-};
 
 /// Scales a value as (min(value - pedestal, limit) << shift) * factor >> 16.
 struct Gain {

@@ -105,7 +105,7 @@ void check_memory(const Context& context, const Shape& shape, const StereoOption
                  fmt::format("stereo: a {}x{} pair with no max_disparity", shape.width, shape.height));
 }
 
-StereoResult match_with_estimated_range(Context& context, const std::array<st::Picture, 2>& pictures,
+StereoResult match_with_estimated_range(Context& context, const std::array<Picture, 2>& pictures,
                                         const Shape& shape, const StereoOptions& options) {
   const auto width = static_cast<int>(shape.width);
   const int first = first_disparity(shape, options);
@@ -137,7 +137,7 @@ StereoResult stereo(Context& context, ImageView left, ImageView right, const Ste
                InputRows::bytes_needed(context, left) + InputRows::bytes_needed(context, right));
   const InputRows left_rows(context, left, left_name);
   const InputRows right_rows(context, right, right_name);
-  const std::array pictures{st::picture_of(left_rows.view()), st::picture_of(right_rows.view())};
+  const std::array pictures{picture_of(left_rows.view()), picture_of(right_rows.view())};
   if (!options.max_disparity) return match_with_estimated_range(context, pictures, left.shape, options);
   return st::match_pair(context, pictures, plan(left.shape, options, *options.max_disparity));
 }
