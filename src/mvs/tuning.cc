@@ -15,7 +15,7 @@ constexpr FitTuning normal_fit{
     .taps = {5, 1}, .reach = 1, .colour_reach = 200, .moves_depth = false, .isolation_weight = 0};
 
 constexpr PriorTuning prior{
-    .most_anchor_doubt = 0.4F, .rim = 2, .reach = 0.5F, .behind_penalty = 4, .least_score = 5};
+    .most_anchor_doubt = 0.4F, .rim = 2, .reach = 0.5F, .behind_penalty = 4, .least_score = 4};
 
 }  // namespace
 
