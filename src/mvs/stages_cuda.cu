@@ -18,6 +18,17 @@ struct Compute {
   VG_INLINE void operator()(int x, int y) const { compute(stage, x, y); }
 };
 
+}  // namespace
+
+/// Warps differ widely in their trials, so blocks are small. Three leave just enough registers for a window.
+template <>
+struct PixelBlocks<Compute<multiview::Search>> {
+  static constexpr int rows = 4;
+  static constexpr int resident = 3;
+};
+
+namespace {
+
 template <class... Stages>
 void launch(const Context& context, const std::variant<Stages...>& any_stage) {
   std::visit(
