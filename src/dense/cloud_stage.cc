@@ -225,8 +225,9 @@ void CloudStage::read_maps(std::vector<int> views) {
     return maps;
   };
   const auto use = [&](int view, const ViewMaps& maps) {
+    const io::SparseView& taken = workspace_.view(view);
     add_maps(view, {on_device(context_, maps.depth), on_device(context_, maps.normals),
-                    views_[view].camera.intrinsics});
+                    multiview::resampled(taken.camera, taken.size, maps.depth.shape()).intrinsics});
   };
   load_in_batches(context_, views, largest_maps_bytes(), read, use);
 }

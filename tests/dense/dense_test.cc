@@ -198,6 +198,15 @@ TEST_P(Dense, FusesShrunkMapsAndSkipsAViewThatHasNone) {
   EXPECT_THAT(notes, ElementsAre(HasSubstr("skipping 'z.png'")));
 }
 
+TEST_P(Dense, ShrinkingStoredMapsKeepsSlopesFlat) {
+  workspace->write_exact_maps();
+  fuse({.fusion = {.min_views = 1, .min_pixels = 1, .max_views = 1}, .max_image_size = 32});
+  const handmade::Cloud shrunk = cloud();
+  const double tolerance = workspace->scene.pixel_size() / 50;
+  // Not all of the scene is flat.
+  EXPECT_GT(score_cloud(workspace->scene, shrunk.positions, shrunk.normals, tolerance).accuracy, 0.8);
+}
+
 TEST_P(Dense, SkipsMaskedPixels) {
   workspace->write_exact_maps();
   const StereoFusionOptions masked{.cloud = {.masks = folder / "masks"}};
