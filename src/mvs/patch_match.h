@@ -11,7 +11,7 @@
 namespace vergence::multiview {
 
 /// Raise it with any change to the bytes of a map, so that stored maps are made again.
-inline constexpr int algorithm_version = 2;
+inline constexpr int algorithm_version = 3;
 
 struct ViewPlan {
   /// Of the image, before any shrinking.

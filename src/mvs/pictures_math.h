@@ -77,11 +77,11 @@ VG_HOST_DEVICE inline void compute(const PackColours& stage, int column, int row
   const int x = column - stage.border;
   const int y = row - stage.border;
   const auto [red, green, blue] = mean_colour(stage.picture, x, y, {stage.out.width, stage.out.height});
-  const auto level = [](float value) { return static_cast<std::uint32_t>(std::min(value + 0.5F, 255.0F)); };
-  const float gain = stage.picture.is_16_bit ? 1.0F / 257 : 1.0F;
+  const auto level = [&](float value) {
+    return static_cast<std::uint32_t>(std::min(value * stage.gain + 0.5F, 255.0F));
+  };
   const float grey = green + 0.299F * (red - green) + 0.114F * (blue - green);
-  stage.out.row(y)[x] = level(red * gain) | level(green * gain) << 8 | level(blue * gain) << 16 |
-                        level(grey * stage.grey_gain) << 24;
+  stage.out.row(y)[x] = level(red) | level(green) << 8 | level(blue) << 16 | level(grey) << 24;
 }
 
 VG_HOST_DEVICE inline void compute(const HalveColours& stage, int column, int row) {

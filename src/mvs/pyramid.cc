@@ -22,19 +22,13 @@ constexpr int widest_vector = 16;
 std::int64_t stride_of(const Extent& extent) { return round_up(extent.width, widest_vector) + 2 * margin; }
 
 /// Sensors often fill a few bits of 16, and matching has only eight.
-float grey_gain_of(Context& context, const Picture& picture) {
+float stretching_gain(Context& context, const Picture& picture) {
   if (!picture.is_16_bit) return 1;
   Image<int> of_rows(context, {picture.rows.height, 1});
   run(context, FindBrightest{picture, of_rows.data()});
   const Image<int> on_host = to_host(context, of_rows);
   return 255.0F /
          static_cast<float>(std::max(255, std::ranges::max(std::span(on_host.data(), on_host.width()))));
-}
-
-void pack_colours(Context& context, const ImageView& image, const Plane<std::uint32_t>& out, int border) {
-  const InputRows rows(context, image, "mvs: an image");
-  const Picture picture = picture_of(rows.view());
-  run(context, PackColours{picture, grey_gain_of(context, picture), out, border});
 }
 
 }  // namespace
@@ -92,7 +86,9 @@ Pyramid::Pyramid(Context& context, const ImageView& image, const Shape& size, in
   for (int level = 0; level < levels; ++level) {
     levels_.emplace_back(context, extent_of(size, level), planes_per_level);
     if (level == 0) {
-      pack_colours(context, image, colours(0), margin);
+      const InputRows rows(context, image, "mvs: an image");
+      const Picture picture = picture_of(rows.view());
+      run(context, PackColours{picture, stretching_gain(context, picture), colours(0), margin});
     } else {
       run(context, HalveColours{colours(level - 1), colours(level)});
     }
@@ -103,7 +99,10 @@ Pyramid::Pyramid(Context& context, const ImageView& image, const Shape& size, in
 Image<std::uint32_t> packed_colours(Context& context, ImageView image, const Shape& size) {
   check_picture(context, image, "mvs: an image");
   Image<std::uint32_t> colours(context, {size.width, size.height});
-  pack_colours(context, image, plane_of(colours), 0);
+  const InputRows rows(context, image, "mvs: an image");
+  // Not stretched, or each view would lend the cloud a brightness of its own.
+  const float gain = image.type == ElementType::u16 ? 1.0F / 257 : 1;
+  run(context, PackColours{picture_of(rows.view()), gain, plane_of(colours), 0});
   return colours;
 }
 

@@ -146,7 +146,8 @@ struct FindBrightest {
 /// Averages the picture over each output pixel's area. It fills `border` pixels around `out` too.
 struct PackColours {
   Picture picture;
-  float grey_gain;
+  /// Takes the picture's values to bytes.
+  float gain;
   Plane<std::uint32_t> out;
   int border;
 

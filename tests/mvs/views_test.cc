@@ -91,14 +91,17 @@ TEST_P(MvsViews, DepthsStayInTheGivenRange) {
 }
 
 TEST_P(MvsViews, SixteenBitsNeedNotBeFilled) {
-  const RenderedScene scene = small_scene();
+  RenderedScene scene = small_scene();
+  for (RenderedView& view : scene.views) view.pixels[0] = 255;  // The stretch then undoes the factor.
   std::vector<MvsView> views = views_of(scene);
   std::vector<std::vector<std::uint16_t>> ten_bits(views.size());
   for (std::size_t i = 0; i < views.size(); ++i) {
     for (const std::uint8_t value : scene.views[i].pixels) ten_bits[i].push_back(4 * value);
     views[i].image = view_of(ten_bits[i].data(), scene.views[i].shape);
   }
-  EXPECT_GT(Reconstruction(context(), views, fast).score_maps(scene, tolerance).completeness, 0.65);
+  const Reconstruction result(context(), views, fast);
+  EXPECT_GT(result.score_maps(scene, tolerance).completeness, 0.65);
+  EXPECT_TRUE(result.maps == Reconstruction(context(), views_of(scene), fast).maps);
 }
 
 TEST_P(MvsViews, TwoAreEnough) {
