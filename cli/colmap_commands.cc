@@ -171,11 +171,13 @@ struct FusionCommand : ColmapCommand {
     flags.honour(".check_num_images", "How many views each picks to be compared with",
                  store(options.cloud.neighbours));
     flags.accept({"random_seed", "default_random_seed", ".max_traversal_depth", ".use_cache"});
+    add_min_views(command, [this](int value) { min_views = value; });
     add_optional_file(command, "--preview", options.cloud.preview, "A picture of the cloud");
   }
 
   void run() {
     apply_flags();
+    options.fusion.min_views = min_views.value_or(options.fusion.min_views);
     const auto call = [this](Context& context, const DenseCallbacks& callbacks) {
       return stereo_fusion(context, workspace, options, callbacks);
     };
@@ -183,6 +185,7 @@ struct FusionCommand : ColmapCommand {
   }
 
   StereoFusionOptions options;
+  std::optional<int> min_views;
 };
 
 template <class Command>

@@ -47,6 +47,7 @@ void add_dense_command(CLI::App& app) {
   add_integer(
       command, "--max-image-size", [&options](int value) { options.patch_match.max_image_size = value; },
       "The longest side of a map, in pixels (default: the image's)");
+  add_min_views(command, [&options](int value) { options.fusion.min_views = value; });
   add_optional_file(command, "--preview", options.cloud.preview,
                     "A picture of the cloud, as .png, .jpg, .tif or .ppm");
   command.add_flag("--overwrite", options.overwrite,

@@ -77,6 +77,12 @@ DenseResult run_with_progress(const CommonOptions& common, const WorkspaceJob& j
 
 }  // namespace
 
+void add_min_views(CLI::App& command, const std::function<void(int)>& set) {
+  add_integer(
+      command, "--min-views", set,
+      fmt::format("The fewest views that must agree on a point (default: {})", FusionOptions{}.min_views));
+}
+
 void run_workspace_job(const CommonOptions& common, const WorkspaceJob& job) {
   const auto start = std::chrono::steady_clock::now();
   // The library blames files with an IoError, and so an InvalidArgument is the command line's fault.

@@ -19,6 +19,8 @@ struct WorkspaceJob {
   std::function<DenseResult(Context&, const DenseCallbacks&)> run;
 };
 
+void add_min_views(CLI::App& command, const std::function<void(int)>& set);
+
 /// Chooses the device, runs the job with its progress and notes, and prints the summary.
 void run_workspace_job(const CommonOptions& common, const WorkspaceJob& job);
 

@@ -9,6 +9,7 @@
 #include "dense/cloud_stage.h"
 #include "dense/map_stage.h"
 #include "dense/provenance.h"
+#include "io/file_error.h"
 #include "vergence/error.h"
 
 namespace vergence {
@@ -27,7 +28,11 @@ class Run {
         overlaps_(workspace_.model()) {
     if (solving != nullptr) {
       plan_maps(*solving);
-      if (fusing != nullptr) plan_fusion_of_our_maps(*fusing);
+      if (fusing != nullptr) {
+        plan_fusion_of_our_maps(*fusing);
+      } else {
+        name_leftover_maps(kind_made_with(solving->patch_match));
+      }
     } else {
       plan_fusion_of_stored_maps(*fusing);
     }
@@ -67,6 +72,15 @@ class Run {
     result_.views = static_cast<int>(plan_.wanted.size());
     result_.skipped_views = static_cast<int>(plan_.skipped.size());
     for (const int view : plan_.used) include_side(maps_->size_of(view));
+  }
+
+  void name_leftover_maps(MapKind kind) const {
+    for (const int view : plan_.skipped) {
+      const fs::path depth = workspace_.maps(view, kind).depth;
+      if (!io::is_present(depth)) continue;
+      progress_.note(fmt::format("'{}' is left from an earlier run; delete it, or stereo_fusion will use it",
+                                 depth.string()));
+    }
   }
 
   void plan_fusion_of_our_maps(const StereoFusionOptions& options) {

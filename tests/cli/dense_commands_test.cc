@@ -172,6 +172,14 @@ TEST_F(DenseCommands, StereoFusionHonoursOrReportsEachOfColmapsFlags) {
                    .max_image_size = 48});
 }
 
+TEST_F(DenseCommands, MinViewsReachesFusion) {
+  succeed(quick_dense + Words{"-o", "cloud.ply", "--min-views", "3"});
+  expect_cloud_of({.fusion = {.min_views = 3}});
+  succeed(fusing + Words{"--min-views", "4", "--StereoFusion.min_num_pixels", "1"});
+  expect_cloud_of({.fusion = {.min_views = 4, .min_pixels = 1}});
+  expect_failure(fusing + Words{"--min-views", "0"}, 2, {"min_views is 0"});
+}
+
 TEST_F(DenseCommands, StereoFusionTakesOurDefaultsAndWritesModels) {
   workspace->write_exact_maps();
   EXPECT_EQ(succeed(fusing).errors, "");

@@ -1,4 +1,6 @@
 // Nothing lost, nothing stale.
+#include <random>
+
 #include "dense/provenance.h"
 #include "dense/workspace_test.h"
 
@@ -58,6 +60,16 @@ TEST_F(Records, FusionAloneRefusesOurMapsOfAnotherCameraOrImage) {
   EXPECT_THAT([&] { fuse(); }, throws<Error>(workspace->name(2), "another image or camera"));
 }
 
+TEST_F(Records, TheEarlierMapsOfASkippedViewAreNamed) {
+  const PatchMatchStereoOptions solving{options.patch_match};
+  patch_match_stereo(context, root, solving, callbacks);
+  EXPECT_THAT(notes, ::testing::IsEmpty());
+  fs::remove(workspace->image(0));
+  patch_match_stereo(context, root, {solving.patch_match, {.allow_missing_images = true}}, callbacks);
+  EXPECT_THAT(notes,
+              ::testing::Contains(::testing::HasSubstr("z.png.geometric.bin' is left from an earlier run")));
+}
+
 TEST_F(Records, TheOrderOfAModelsViewsIsNoChange) {
   const std::array<reconstruction::Digest, 2> images{"a", "b"};
   const std::array<reconstruction::Digest, 2> reversed{"b", "a"};
@@ -83,6 +95,32 @@ TEST(Provenance, AChangeTravelsOneSourceForEachPass) {
   const auto after = reconstruction::provenance(chain, images, options, Device::Kind::cpu);
   for (int view = 0; view < std::ssize(chain); ++view)
     EXPECT_EQ(after[view] != before[view], view <= passes) << view;
+}
+
+/// Stored maps are reused by their version, so if the digest has to change, the version must rise with it.
+TEST(Provenance, MapsChangeOnlyWithTheAlgorithmsVersion) {
+  // Whole numbers give the same wall on any processor. It has a blank patch and a faint one.
+  const Shape wall{76, 56};
+  std::minstd_rand random(1);
+  std::vector<std::uint8_t> pixels;
+  for (std::int64_t index = 0; index < wall.width * wall.height; ++index) {
+    const auto [y, x] = std::div(index, wall.width);
+    const bool is_blank = x > 24 && x < 48 && y > 16 && y < 40;
+    pixels.push_back(100 + random() % (is_blank ? 1 : y < 8 ? 4 : 100));
+  }
+  std::vector<MvsView> cameras;
+  for (const int place : {0, 1, 2}) {
+    cameras.push_back({view_of(pixels.data(), wall).region({4 * place, 0, 68, wall.height}),
+                       {{64, 64, 34, 28}, {.translation = {-0.25 * place, 0, 0}}}});
+  }
+  Context context;
+  std::string digests;
+  for (const MvsPreset preset : {MvsPreset::fast, MvsPreset::accurate}) {
+    for (const ViewMaps& maps : mvs(context, cameras, {.patch_match = {.preset = preset}}).maps)
+      digests += reconstruction::digest_of_image(maps.depth) + reconstruction::digest_of_image(maps.normals);
+  }
+  EXPECT_EQ(std::pair(multiview::algorithm_version, reconstruction::digest_of_text(digests)),
+            std::pair(3, std::string("4785ab43a67dbcdd8038ae3fab246933")));
 }
 
 TEST_F(Records, AnotherProgramsMapsStopTheRunUnlessItMayOverwrite) {
