@@ -8,7 +8,7 @@
 namespace vergence {
 
 /// What was wrong with the data that a result was made from. Such a result has no rows.
-enum class DataFault : std::int32_t { none, image, keypoint, descriptor };
+enum class DataFault : std::int32_t { none, image, keypoint, descriptor, match };
 
 struct Tally {
   std::int32_t rows;

@@ -23,6 +23,9 @@ std::int64_t RowCount::read(Context& context, std::int64_t capacity) const {
     case DataFault::descriptor:
       throw InvalidArgument(
           "match: a descriptor holds a NaN or an infinity, but all its values must be finite");
+    case DataFault::match:
+      throw InvalidArgument(
+          "verify: a matched point is NaN or infinite, or a match's index names no keypoint");
   }
   return rows;
 }
