@@ -1,0 +1,110 @@
+// The stages of `match` and `match_stereo`, as each device gets them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "features/keypoint_rows.h"
+#include "features/nearest_math.h"
+
+namespace vergence::features::matching {
+
+/// What a look at all the data found. It starts as zeros.
+struct Survey {
+  std::uint32_t peak_bits;  ///< Of the greatest magnitude in a descriptor. NaN's are above infinity's.
+  std::uint32_t has_bad_keypoint;
+};
+
+inline constexpr std::uint32_t magnitude_bits = 0x7FFFFFFF;
+inline constexpr std::uint32_t infinity_bits = 0x7F800000;
+
+/// Two tables of descriptors. A search from side 0 looks among the rows of side 1, and the other way round.
+struct Sets {
+  std::array<Plane<const float>, 2> tables;
+  std::array<RowsInUse, 2> rows;
+  int length;
+  Survey* survey;
+
+  VG_HOST_DEVICE DataFault fault() const {
+    if (rows[0].fault() != DataFault::none) return rows[0].fault();
+    if (rows[1].fault() != DataFault::none) return rows[1].fault();
+    if (survey->has_bad_keypoint != 0) return DataFault::keypoint;
+    return survey->peak_bits >= infinity_bits ? DataFault::descriptor : DataFault::none;
+  }
+
+  /// Whether there is anything to search, once the survey is done. If not, no `Found` is written or read.
+  VG_HOST_DEVICE bool searchable() const {
+    return fault() == DataFault::none && rows[0].count() > 0 && rows[1].count() > 0;
+  }
+};
+
+/// What a search from either side fills in. That from side 1 serves the cross-check, and is null without one.
+struct Searches {
+  std::array<Found*, 2> found;
+  float ratio;
+
+  VG_HOST_DEVICE int sides() const { return found[1] == nullptr ? 1 : 2; }
+  VG_INLINE void record(int side, int row, const TwoNearest& nearest) const {
+    found[side][row] = nearest.outcome(side == 0 ? ratio : no_ratio_test);
+  }
+  VG_INLINE bool keeps(int row) const {
+    const int index = found[0][row].index;
+    return index >= 0 && (sides() == 1 || found[1][index].index == row);
+  }
+};
+
+/// The members of `Matches`.
+struct MatchRows {
+  std::int32_t* indices;
+  float* distances;
+  std::int32_t* second_indices;
+  float* second_distances;
+  Tally* tally;
+
+  VG_INLINE void write(int place, int row, const Found& found) const {
+    indices[2 * place] = row;
+    indices[2 * place + 1] = found.index;
+    distances[place] = found.distance;
+    second_indices[place] = found.second_index;
+    second_distances[place] = found.second_distance;
+  }
+};
+
+struct StereoSearch;
+
+template <Device::Kind Kind>
+struct Backend {
+  /// Sets the survey's peak and, unless it is null or side 1 has no rows, `centre`.
+  static void survey(Context& context, const Sets& sets, float* centre);
+  static void find_nearest(Context& context, const Sets& sets, const float* centre, const Searches& searches);
+  /// The pool memory that `find_nearest` takes.
+  static std::int64_t scratch_bytes(const Context& context, const Sets& sets, int sides);
+  /// Also completes the survey.
+  static void find_along_rows(Context& context, const StereoSearch& search);
+  /// Lists the rows that are kept, and fills the rest with zeros.
+  static void collect(Context& context, const Sets& sets, const Searches& searches, const MatchRows& matches);
+};
+
+using Cpu = Backend<Device::Kind::cpu>;
+using Cuda = Backend<Device::Kind::cuda>;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a class name.
+#define VG_DECLARE_MATCHING(Device)                                                        \
+  template <>                                                                              \
+  void Device::survey(Context& context, const Sets& sets, float* centre);                  \
+  template <>                                                                              \
+  void Device::find_nearest(Context& context, const Sets& sets, const float* centre,       \
+                            const Searches& searches);                                     \
+  template <>                                                                              \
+  std::int64_t Device::scratch_bytes(const Context& context, const Sets& sets, int sides); \
+  template <>                                                                              \
+  void Device::find_along_rows(Context& context, const StereoSearch& search);              \
+  template <>                                                                              \
+  void Device::collect(Context& context, const Sets& sets, const Searches& searches,       \
+                       const MatchRows& matches)
+// NOLINTEND(bugprone-macro-parentheses)
+VG_DECLARE_MATCHING(Cpu);
+VG_DECLARE_MATCHING(Cuda);
+#undef VG_DECLARE_MATCHING
+
+}  // namespace vergence::features::matching
