@@ -115,7 +115,7 @@ BENCHMARK_CAPTURE(match_sets, cuda, Device::cuda())->Apply(set_sizes)->Args({125
 BENCHMARK_CAPTURE(match_along_rows, cpu, Device::cpu())->Apply(keypoint_counts);
 BENCHMARK_CAPTURE(match_along_rows, cuda, Device::cuda())->Apply(keypoint_counts);
 BENCHMARK(beside_bf_matcher)
-    ->ArgsProduct({{3, 11, 12, 30, 200}, {128}, {1}})
+    ->ArgsProduct({{3, 10, 20, 30, 200}, {128}, {1}})
     ->Iterations(200)
     ->Apply(in_microseconds);
 BENCHMARK(beside_bf_matcher)

@@ -4,7 +4,6 @@
 
 #include "core/parallel_for.h"
 #include "features/match_stages.h"
-#include "features/nearest_bound.h"
 
 namespace vergence::features::matching {
 namespace {
@@ -23,8 +22,7 @@ std::uint32_t peak_bits_of(const Plane<const float>& table, std::int64_t begin, 
 
 }  // namespace
 
-template <>
-void Cpu::survey(Context& context, const Sets& sets, float* centre) {
+void survey_on_cpu(const Context& context, const Sets& sets) {
   std::mutex mutex;
   for (const int side : {0, 1}) {
     if (sets.rows[side].count() == 0) continue;
@@ -35,10 +33,6 @@ void Cpu::survey(Context& context, const Sets& sets, float* centre) {
     };
     parallel_for(context, sets.rows[side].count(), look, 1 + values_for_a_thread / sets.length);
   }
-  const int rows = sets.rows[1].count();
-  if (centre == nullptr || rows == 0) return;
-  for (int column = 0; column < sets.length; ++column)
-    centre[column] = centre_of(sets.tables[1], rows, column);
 }
 
 template <>

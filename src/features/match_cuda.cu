@@ -73,8 +73,7 @@ __global__ __launch_bounds__(summing_threads) void collect_matches(const __grid_
 
 }  // namespace
 
-template <>
-void Cuda::survey(Context& context, const Sets& sets, float* centre) {
+void survey_on_gpu(const Context& context, const Sets& sets, float* centre) {
   const DeviceGuard guard(context);
   const int blocks = std::min(divide_up(sets.rows[0].capacity + sets.rows[1].capacity, survey_warps),
                               8 * multiprocessor_count(context) - 1);

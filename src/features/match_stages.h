@@ -32,6 +32,8 @@ struct Sets {
     return survey->peak_bits >= infinity_bits ? DataFault::descriptor : DataFault::none;
   }
 
+  bool has_room_for_pairs() const { return rows[0].capacity > 0 && rows[1].capacity > 0; }
+
   /// Whether there is anything to search, once the survey is done. If not, no `Found` is written or read.
   VG_HOST_DEVICE bool searchable() const {
     return fault() == DataFault::none && rows[0].count() > 0 && rows[1].count() > 0;
@@ -72,14 +74,16 @@ struct MatchRows {
 
 struct StereoSearch;
 
+/// Each search begins by setting the survey's peak.
+void survey_on_cpu(const Context& context, const Sets& sets);
+/// The same launch finds the centre of side 1, unless `centre` is null or that side has no rows.
+void survey_on_gpu(const Context& context, const Sets& sets, float* centre);
+
 template <Device::Kind Kind>
 struct Backend {
-  /// Sets the survey's peak and, unless it is null or side 1 has no rows, `centre`.
-  static void survey(Context& context, const Sets& sets, float* centre);
-  static void find_nearest(Context& context, const Sets& sets, const float* centre, const Searches& searches);
+  static void find_nearest(Context& context, const Sets& sets, const Searches& searches);
   /// The pool memory that `find_nearest` takes.
   static std::int64_t scratch_bytes(const Context& context, const Sets& sets, int sides);
-  /// Also completes the survey.
   static void find_along_rows(Context& context, const StereoSearch& search);
   /// Lists the rows that are kept, and fills the rest with zeros.
   static void collect(Context& context, const Sets& sets, const Searches& searches, const MatchRows& matches);
@@ -87,24 +91,5 @@ struct Backend {
 
 using Cpu = Backend<Device::Kind::cpu>;
 using Cuda = Backend<Device::Kind::cuda>;
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a class name.
-#define VG_DECLARE_MATCHING(Device)                                                        \
-  template <>                                                                              \
-  void Device::survey(Context& context, const Sets& sets, float* centre);                  \
-  template <>                                                                              \
-  void Device::find_nearest(Context& context, const Sets& sets, const float* centre,       \
-                            const Searches& searches);                                     \
-  template <>                                                                              \
-  std::int64_t Device::scratch_bytes(const Context& context, const Sets& sets, int sides); \
-  template <>                                                                              \
-  void Device::find_along_rows(Context& context, const StereoSearch& search);              \
-  template <>                                                                              \
-  void Device::collect(Context& context, const Sets& sets, const Searches& searches,       \
-                       const MatchRows& matches)
-// NOLINTEND(bugprone-macro-parentheses)
-VG_DECLARE_MATCHING(Cpu);
-VG_DECLARE_MATCHING(Cuda);
-#undef VG_DECLARE_MATCHING
 
 }  // namespace vergence::features::matching

@@ -1,5 +1,5 @@
-// The two nearest rows on the CPU. Every pair is scored in 16-bit integers, and a pair is measured as soon as
-// nearest_bound.h cannot rule it out.
+// The two nearest rows on the CPU. Every pair is scored in 16-bit integers, a block of columns at a time, and
+// then the pairs that nearest_bound.h cannot rule out are measured.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "features/nearest_cpu.cc"
 #include <hwy/foreach_target.h>
@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <cstring>
+#include <vector>
 
 #include "core/workers.h"
 #include "features/match_stages.h"
@@ -28,13 +29,15 @@ constexpr int group = static_cast<int>(hn::MaxLanes(ShortTag())) / lanes;
 constexpr int tile_rows = 4;
 constexpr int panel_vectors = lanes == 1 ? tile_rows : 2;
 constexpr int panel_rows = panel_vectors * lanes;
-constexpr int most_task_rows = 64;
+constexpr int most_task_rows = 32;
 /// The norm that each row is scaled to, so that neither a value nor a sum overflows.
 constexpr float whole_norm = 32000;
-/// With fewer rows on a side, packing costs more than measuring every pair.
-constexpr int fewest_rows_to_pack = 12;
+constexpr int block_columns = 512;
+/// The rows of a block of scores fall in different cache sets.
+constexpr int score_stride = block_columns + 16;
+/// Packing a row costs about as much as scoring this many pairs without it.
+constexpr int pairs_for_a_packed_row = 12;
 constexpr std::int64_t values_for_a_thread = 1 << 20;
-constexpr int columns_between_stops = 1 << 14;
 
 /// One side in integers, padded to whole panels.
 struct Packed {
@@ -64,7 +67,7 @@ struct Packed {
 
 struct Scoring {
   const Sets& sets;
-  const float* centre;
+  const float* centre;  ///< Null where each row is its own.
   float scale;
   ScoreBound bound;
 };
@@ -129,158 +132,195 @@ VG_INLINE hn::Vec<ShortTag> in_every_lane(const std::int16_t* values) {
 #endif
 }
 
-/// The search for up to `most_task_rows` rows, from a multiple of `tile_rows`.
-class RowsSearch {
- public:
-  RowsSearch(const Scoring& scoring, int side, int begin, int end)
-      : scoring_(scoring),
-        own_(scoring.sets.tables[side]),
-        others_(scoring.sets.tables[1 - side]),
-        begin_(begin),
-        end_(end),
-        slack_(static_cast<std::int32_t>(std::ceil(scoring.bound.slack() * whole_norm * whole_norm))) {
-    least_.fill(std::numeric_limits<float>::infinity());
-    for (int i = 0; i < end - begin; ++i) {
-      from_centre_[i] = squared_distance<OneThread>(own_.row(begin + i), scoring.centre, own_.width);
-      update_least(i, 0);
-    }
-  }
-
-  void search_panel(const Packed& rows, const Packed& columns, int first_column) {
-    for (int row = begin_; row < end_; row += tile_rows) search_tile(rows, row, columns, first_column);
-  }
-
-  const TwoNearest& nearest(int row) const { return nearest_[row - begin_]; }
-
- private:
-  VG_INLINE void search_tile(const Packed& rows, int first_row, const Packed& columns, int first_column) {
-    const SumTag sums;
-    const FloatTag floats;
-    hn::Vec<SumTag> even[tile_rows * panel_vectors];
-    hn::Vec<SumTag> odd[tile_rows * panel_vectors];
+/// Writes the scores of a tile of rows against a panel of columns.
+VG_INLINE void score_tile(const Packed& rows, int first_row, const Packed& columns, int first_column,
+                          float slack, float* scores) {
+  const SumTag sums;
+  const FloatTag floats;
+  hn::Vec<SumTag> even[tile_rows * panel_vectors];
+  hn::Vec<SumTag> odd[tile_rows * panel_vectors];
+  VG_UNROLL
+  for (int i = 0; i < tile_rows * panel_vectors; ++i) even[i] = odd[i] = hn::Zero(sums);
+  const std::int16_t* tile = rows.values(first_row);
+  const std::int16_t* panel = columns.values(first_column);
+  int at = 0;
+#pragma GCC unroll 4
+  do {
     VG_UNROLL
     for (int i = 0; i < tile_rows * panel_vectors; ++i) {
-      even[i] = hn::Zero(sums);
-      odd[i] = hn::Zero(sums);
+      even[i] = hn::ReorderWidenMulAccumulate(
+          sums, in_every_lane(tile + at + i / panel_vectors * group),
+          hn::Load(ShortTag(), panel + at + i % panel_vectors * lanes * group), even[i], odd[i]);
     }
-    const std::int16_t* tile = rows.values(first_row);
-    const std::int16_t* panel = columns.values(first_column);
-    for (int at = 0, end = rows.groups * panel_rows * group; at < end; at += panel_rows * group) {
-      VG_UNROLL
-      for (int i = 0; i < tile_rows * panel_vectors; ++i) {
-        even[i] = hn::ReorderWidenMulAccumulate(
-            sums, in_every_lane(tile + at + i / panel_vectors * group),
-            hn::Load(ShortTag(), panel + at + i % panel_vectors * lanes * group), even[i], odd[i]);
-      }
-    }
+    at += panel_rows * group;
+  } while (at < rows.groups * panel_rows * group);
 
-    HWY_ALIGN float scores[tile_rows * panel_rows];
-    auto surplus = hn::Set(floats, -1);
-    VG_UNROLL
-    for (int i = 0; i < tile_rows * panel_vectors; ++i) {
-      const int row = first_row + i / panel_vectors;
-      const int column = first_column + i % panel_vectors * lanes;
-      // Weights are `whole_norm` steps, so the slack is a constant in the units of the product.
-      const auto product =
-          hn::ConvertTo(floats, hn::Add(hn::RearrangeToOddPlusEven(even[i], odd[i]), hn::Set(sums, slack_)));
-      const auto score =
-          hn::MulAdd(hn::Mul(product, hn::Load(floats, columns.steps + column)),
-                     hn::Set(floats, rows.steps[row]), hn::Load(floats, columns.biases + column));
-      hn::Store(score, floats, scores + i * lanes);
-      surplus = hn::Max(surplus, hn::Sub(score, hn::Set(floats, least_[row - begin_])));
-    }
-    if (HWY_UNLIKELY(!hn::AllTrue(floats, hn::Lt(surplus, hn::Zero(floats)))))
-      measure_candidates(scores, first_row - begin_, first_column);
+  // Weights are `whole_norm` steps, so the slack is a constant in the units of the product.
+  const auto spare = hn::Set(floats, slack * whole_norm * whole_norm);
+  VG_UNROLL
+  for (int i = 0; i < tile_rows * panel_vectors; ++i) {
+    const int row = i / panel_vectors;
+    const int column = i % panel_vectors * lanes;
+    const auto product = hn::Add(hn::ConvertTo(floats, hn::RearrangeToOddPlusEven(even[i], odd[i])), spare);
+    const auto score = hn::MulAdd(hn::Mul(product, hn::Load(floats, columns.steps + first_column + column)),
+                                  hn::Set(floats, rows.steps[first_row + row]),
+                                  hn::Load(floats, columns.biases + first_column + column));
+    hn::Store(score, floats, scores + row * score_stride + column);
   }
-
-  HWY_NOINLINE void measure_candidates(const float* scores, int first, int first_column) {
-    const FloatTag floats;
-    for (int i = first; i < first + tile_rows; ++i) {
-      for (int column = first_column; column < first_column + panel_rows; column += lanes, scores += lanes) {
-        std::uint64_t in_reach = 0;
-        hn::StoreMaskBits(floats, hn::Ge(hn::Load(floats, scores), hn::Set(floats, least_[i])),
-                          reinterpret_cast<std::uint8_t*>(&in_reach));
-        for (; in_reach != 0; in_reach &= in_reach - 1) {
-          const int lane = std::countr_zero(in_reach);
-          if (scores[lane] < least_[i]) continue;
-          const int index = column + lane;
-          nearest_[i].offer(
-              {squared_distance<OneThread>(own_.row(begin_ + i), others_.row(index), own_.width), index});
-          update_least(i, index + 1);
-        }
-      }
-    }
-  }
-
-  VG_INLINE void update_least(int i, int next_column) {
-    least_[i] = nearest_[i].settled_before(next_column)
-                    ? std::numeric_limits<float>::infinity()
-                    : scoring_.bound.least_score(from_centre_[i], nearest_[i].second.squared, scoring_.scale);
-  }
-
-  const Scoring& scoring_;
-  Plane<const float> own_;
-  Plane<const float> others_;
-  int begin_;
-  int end_;
-  std::int32_t slack_;
-  std::array<float, most_task_rows> least_{};
-  std::array<double, most_task_rows> from_centre_{};
-  std::array<TwoNearest, most_task_rows> nearest_{};
-};
-
-void search_packed(Context& context, const Scoring& scoring, const std::array<Packed, 2>& packed,
-                   const Searches& searches, int side) {
-  const int rows = scoring.sets.rows[side].count();
-  const int columns = scoring.sets.rows[1 - side].count();
-  const int workers =
-      workers_for(context, std::int64_t{rows} * columns, 1 + values_for_a_thread / scoring.sets.length);
-  const int task_rows = std::min(round_up(divide_up(rows, 4 * workers), tile_rows), most_task_rows);
-  for_each_task(context, divide_up(rows, task_rows), workers, 0, [&](std::int64_t task, void*) HWY_ATTR {
-    const int begin = static_cast<int>(task) * task_rows;
-    const int end = std::min(begin + task_rows, rows);
-    RowsSearch search(scoring, side, begin, end);
-    for (int column = 0; column < columns; column += panel_rows) {
-      if (column > 0 && column % columns_between_stops == 0) stop_if_asked(context);
-      search.search_panel(packed[side], packed[1 - side], column);
-    }
-    for (int row = begin; row < end; ++row) searches.record(side, row, search.nearest(row));
-  });
 }
 
-void measure_every_pair(Context& context, const Sets& sets, const Searches& searches, int side) {
-  const int columns = sets.rows[1 - side].count();
-  const auto measure_rows = [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
-    for (auto row = static_cast<int>(begin); row < end; ++row) {
-      TwoNearest nearest;
-      for (int column = 0; column < columns; ++column) {
-        nearest.offer({squared_distance<OneThread>(sets.tables[side].row(row),
-                                                   sets.tables[1 - side].row(column), sets.length),
-                       column});
-      }
-      searches.record(side, row, nearest);
+/// The score of `b` when the centre is `a`, which needs no packing. The last term covers underflow.
+VG_INLINE float score_pair(const Scoring& scoring, const float* a, const float* b) {
+  const FloatTag floats;
+  const auto scale = hn::Set(floats, scoring.scale);
+  const int length = scoring.sets.length;
+  hn::Vec<FloatTag> sums[2] = {hn::Zero(floats), hn::Zero(floats)};
+  int i = 0;
+  while (i + 2 * lanes <= length) {
+    for (auto& sum : sums) {
+      const auto difference =
+          hn::MulSub(hn::LoadU(floats, b + i), scale, hn::Mul(hn::LoadU(floats, a + i), scale));
+      sum = hn::MulAdd(difference, difference, sum);
+      i += lanes;
     }
+  }
+  float norm = hn::GetLane(hn::SumOfLanes(floats, hn::Add(sums[0], sums[1])));
+  for (; i < length; ++i) {
+    const float difference = b[i] * scoring.scale - a[i] * scoring.scale;
+    norm += difference * difference;
+  }
+  return scoring.bound.bias(norm) + 0x1p-100F;
+}
+
+/// One row's way through the blocks of columns.
+struct RowSearch {
+  /// `scores` are padded to whole vectors.
+  void take_block(const Scoring& scoring, const Plane<const float>& others, const float* scores,
+                  int first_column, int columns) {
+    const FloatTag floats;
+    auto greatest = hn::Load(floats, scores);
+    for (int i = lanes; i < columns; i += lanes) greatest = hn::Max(greatest, hn::Load(floats, scores + i));
+    const auto peak = hn::MaxOfLanes(floats, greatest);
+    if (hn::GetLane(peak) < least) return;
+
+    const auto measure_between = [&](float low, float high) VG_LAMBDA {
+      for (int i = 0; i < columns; i += lanes) {
+        std::uint64_t in_reach = 0;
+        hn::StoreMaskBits(floats, hn::Ge(hn::Load(floats, scores + i), hn::Set(floats, low)),
+                          reinterpret_cast<std::uint8_t*>(&in_reach));
+        for (; in_reach != 0; in_reach &= in_reach - 1) {
+          const int at = i + std::countr_zero(in_reach);
+          const int index = first_column + at;
+          if (scores[at] < least || scores[at] >= high) continue;
+          if (nearest.settled_before(index)) return;
+          nearest.offer({squared_distance<OneThread>(values, others.row(index), others.width), index});
+          least = scoring.bound.least_score(from_centre, nearest.second.squared, scoring.scale);
+        }
+      }
+    };
+    // The likeliest columns, down to the second best of the lanes' best, rule most of the others out.
+    const float runner_up = hn::GetLane(
+        hn::MaxOfLanes(floats, hn::IfThenElse(hn::Lt(greatest, peak), greatest, hn::Set(floats, least))));
+    const float likely = std::max(runner_up, least);
+    measure_between(likely, std::numeric_limits<float>::infinity());
+    if (least < likely) measure_between(least, likely);
+  }
+
+  const float* values = nullptr;
+  double from_centre = 0;
+  float least = padding_bias / 2;
+  TwoNearest nearest{};
+};
+
+/// `score_block(begin, end, first_column, columns, scores)` scores some rows, from a multiple of `tile_rows`.
+template <class ScoreBlock>
+void search_side(Context& context, const Scoring& scoring, const Searches& searches, int side,
+                 const ScoreBlock& score_block) {
+  const Sets& sets = scoring.sets;
+  const int rows = sets.rows[side].count();
+  const int columns = sets.rows[1 - side].count();
+  const int workers =
+      workers_for(context, std::int64_t{rows} * columns, 1 + values_for_a_thread / sets.length);
+  const int task_rows = std::min(round_up(divide_up(rows, workers), tile_rows), most_task_rows);
+  const auto search_rows = [&](std::int64_t task, void* scratch) HWY_ATTR {
+    auto* scores = static_cast<float*>(scratch);
+    const int begin = static_cast<int>(task) * task_rows;
+    const int count = std::min(task_rows, rows - begin);
+    std::array<RowSearch, most_task_rows> of_row;
+    for (int i = 0; i < count; ++i) {
+      of_row[i].values = sets.tables[side].row(begin + i);
+      if (scoring.centre != nullptr)
+        of_row[i].from_centre = squared_distance<OneThread>(of_row[i].values, scoring.centre, sets.length);
+    }
+    for (int first = 0; first < columns; first += block_columns) {
+      if (first > 0) stop_if_asked(context);
+      const int in_block = std::min(block_columns, columns - first);
+      score_block(begin, begin + count, first, in_block, scores);
+      for (int i = 0; i < count; ++i)
+        of_row[i].take_block(scoring, sets.tables[1 - side], scores + i * score_stride, first, in_block);
+    }
+    for (int i = 0; i < count; ++i) searches.record(side, begin + i, of_row[i].nearest);
   };
-  parallel_for(context, sets.rows[side].count(), measure_rows,
-               1 + values_for_a_thread / 8 / columns / sets.length);
+  for_each_task(context, divide_up(rows, task_rows), workers, task_rows * score_stride * sizeof(float),
+                search_rows);
+}
+
+void search_packed(Context& context, Scoring scoring, const Searches& searches) {
+  const Sets& sets = scoring.sets;
+  std::vector<float> centre(sets.length);
+  for (int i = 0; i < sets.length; ++i) centre[i] = centre_of(sets.tables[1], sets.rows[1].count(), i);
+  scoring.centre = centre.data();
+  const std::array packed{pack(context, scoring, 0), pack(context, scoring, 1)};
+  const float slack = scoring.bound.slack();
+  for (int side = 0; side < searches.sides(); ++side) {
+    const auto score_block = [&](int begin, int end, int first_column, int columns, float* scores) HWY_ATTR {
+      for (int column = 0; column < columns; column += panel_rows) {
+        for (int row = begin; row < end; row += tile_rows) {
+          score_tile(packed[side], row, packed[1 - side], first_column + column, slack,
+                     scores + (row - begin) * score_stride + column);
+        }
+      }
+    };
+    search_side(context, scoring, searches, side, score_block);
+  }
+}
+
+void search_unpacked(Context& context, const Scoring& scoring, const Searches& searches) {
+  const auto& tables = scoring.sets.tables;
+  for (int side = 0; side < searches.sides(); ++side) {
+    const auto score_block = [&](int begin, int end, int first_column, int columns, float* scores) HWY_ATTR {
+      for (int row = begin; row < end; ++row, scores += score_stride) {
+        hn::Store(hn::Set(FloatTag(), padding_bias), FloatTag(), scores + round_up(columns, lanes) - lanes);
+        for (int i = 0; i < columns; ++i)
+          scores[i] = score_pair(scoring, tables[side].row(row), tables[1 - side].row(first_column + i));
+      }
+    };
+    search_side(context, scoring, searches, side, score_block);
+  }
+}
+
+bool repays_packing(const Sets& sets) {
+  const std::int64_t rows = sets.rows[0].count();
+  const std::int64_t columns = sets.rows[1].count();
+  return rows * columns > pairs_for_a_packed_row * (rows + columns);
 }
 
 }  // namespace
 
 std::int64_t packed_bytes(const Sets& sets) {
+  if (!repays_packing(sets)) return 0;
   return Packed::bytes(sets.rows[0].count(), sets.length) + Packed::bytes(sets.rows[1].count(), sets.length);
 }
 
-void search_sets(Context& context, const Sets& sets, const float* centre, const Searches& searches) {
-  if (std::min(sets.rows[0].count(), sets.rows[1].count()) < fewest_rows_to_pack) {
-    for (int side = 0; side < searches.sides(); ++side) measure_every_pair(context, sets, searches, side);
-    return;
-  }
+void search_sets(Context& context, const Sets& sets, const Searches& searches) {
   // Rounding moves each value by half a step, and the division before it by a little more.
   const float rounding = 0.51F * std::sqrt(static_cast<float>(sets.length)) / whole_norm;
-  const Scoring scoring{sets, centre, scale_for(sets.survey->peak_bits), {sets.length, rounding}};
-  const std::array packed{pack(context, scoring, 0), pack(context, scoring, 1)};
-  for (int side = 0; side < searches.sides(); ++side) search_packed(context, scoring, packed, searches, side);
+  const Scoring scoring{sets, nullptr, scale_for(sets.survey->peak_bits), {sets.length, rounding}};
+  if (repays_packing(sets)) {
+    search_packed(context, scoring, searches);
+  } else {
+    search_unpacked(context, scoring, searches);
+  }
 }
 
 }  // namespace vergence::features::matching::HWY_NAMESPACE
@@ -298,8 +338,9 @@ std::int64_t Cpu::scratch_bytes(const Context& /*context*/, const Sets& sets, in
 }
 
 template <>
-void Cpu::find_nearest(Context& context, const Sets& sets, const float* centre, const Searches& searches) {
-  if (sets.searchable()) HWY_DYNAMIC_DISPATCH(search_sets)(context, sets, centre, searches);
+void Cpu::find_nearest(Context& context, const Sets& sets, const Searches& searches) {
+  survey_on_cpu(context, sets);
+  if (sets.searchable()) HWY_DYNAMIC_DISPATCH(search_sets)(context, sets, searches);
 }
 
 }  // namespace vergence::features::matching

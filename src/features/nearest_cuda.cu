@@ -289,8 +289,7 @@ __global__ __launch_bounds__(search_threads) void measure_candidates(
   if (lane() == 0) searches.record(batch.side, row, nearest);
 }
 
-/// The sizes of a call's scratch memory, which holds both sides' tiles, then their terms, then a batch's
-/// slots.
+/// The sizes of a call's scratch memory: both sides' tiles, their terms, a batch's slots and the centre.
 struct Layout {
   Layout(const Context& context, const Sets& sets, int sides)
       : chunks(round_up(divide_up(sets.length, chunk_values), 2)),
@@ -310,7 +309,8 @@ struct Layout {
 
   std::int64_t fragments(int side) const { return std::int64_t{rows[side]} * chunks * quad; }
   std::int64_t bytes() const {
-    return (fragments(0) + fragments(1)) * sizeof(uint4) + (rows[0] + rows[1]) * sizeof(float2) + slot_bytes;
+    return (fragments(0) + fragments(1)) * sizeof(uint4) + (rows[0] + rows[1]) * sizeof(float2) + slot_bytes +
+           chunks * chunk_values * sizeof(float);
   }
 
   int chunks;
@@ -323,11 +323,12 @@ struct Layout {
 
 template <>
 std::int64_t Cuda::scratch_bytes(const Context& context, const Sets& sets, int sides) {
-  return Layout(context, sets, sides).bytes();
+  return sets.has_room_for_pairs() ? Layout(context, sets, sides).bytes() : 0;
 }
 
 template <>
-void Cuda::find_nearest(Context& context, const Sets& sets, const float* centre, const Searches& searches) {
+void Cuda::find_nearest(Context& context, const Sets& sets, const Searches& searches) {
+  if (!sets.has_room_for_pairs()) return survey_on_gpu(context, sets, nullptr);
   const DeviceGuard guard(context);
   const Layout layout(context, sets, searches.sides());
   const Buffer scratch = context.allocate(layout.bytes());
@@ -338,6 +339,9 @@ void Cuda::find_nearest(Context& context, const Sets& sets, const float* centre,
                       layout.chunks,
                       {sets.length, half_rounding}};
   const int all_rows = layout.rows[0] + layout.rows[1];
+  float2* slots = terms + all_rows;
+  auto* centre = reinterpret_cast<float*>(slots) + layout.slot_bytes / sizeof(float);
+  survey_on_gpu(context, sets, centre);
   launch_early(context, "match: packing descriptors", pack_rows,
                divide_up(all_rows, search_warps * tile_rows), search_threads, sets, packed, centre,
                layout.rows[0] / tile_rows);
@@ -347,7 +351,7 @@ void Cuda::find_nearest(Context& context, const Sets& sets, const float* centre,
                                           : score_pairs<0>;
   for (int side = 0; side < searches.sides(); ++side) {
     Batch batch = layout.batches[side];
-    batch.slots = terms + all_rows;
+    batch.slots = slots;
     for (; batch.first_row < layout.rows[side]; batch.first_row += batch.rows) {
       batch.rows = std::min(batch.rows, layout.rows[side] - batch.first_row);
       launch_early(context, "match: scoring pairs", score,

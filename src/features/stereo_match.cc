@@ -92,10 +92,7 @@ Matches match_stereo(Context& context, const KeypointsView& left, const Keypoint
                             .row_tolerance = options.row_tolerance,
                             .max_size_ratio = options.max_size_ratio,
                             .bands_in_a_pixel = 1 / band_height};
-  with_backend<Backend>(context, [&](auto backend) {
-    backend.survey(context, search.sets, nullptr);
-    backend.find_along_rows(context, search);
-  });
+  with_backend<Backend>(context, [&](auto backend) { backend.find_along_rows(context, search); });
   return job.collect(searches);
 }
 

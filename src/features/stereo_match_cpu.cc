@@ -73,6 +73,7 @@ void sort_into_buckets(const StereoSearch& search, int side) {
 
 template <>
 void Cpu::find_along_rows(Context& context, const StereoSearch& search) {
+  survey_on_cpu(context, search.sets);
   for (const int side : {0, 1}) sort_into_buckets(search, side);
   if (!search.sets.searchable()) return;
   for (int side = 0; side < search.searches.sides(); ++side) {

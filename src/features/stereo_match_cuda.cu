@@ -73,8 +73,9 @@ template <>
 void Cuda::find_along_rows(Context& context, const StereoSearch& search) {
   const DeviceGuard guard(context);
   const Sets& sets = search.sets;
+  survey_on_gpu(context, sets, nullptr);
   launch_early(context, "match_stereo: sorting keypoints", sort_into_buckets, 2, summing_threads, search);
-  if (sets.rows[0].capacity == 0 || sets.rows[1].capacity == 0) return;
+  if (!sets.has_room_for_pairs()) return;
   for (int side = 0; side < search.searches.sides(); ++side) {
     const int rows = rows_for_a_launch(context, sets, side);
     for (int begin = 0; begin < sets.rows[side].capacity; begin += rows) {

@@ -77,6 +77,8 @@ TEST_P(Matching, GivesTheTwoNearestAndTheirDistances) {
 TEST_P(Matching, EqualsBruteForceOnEveryKindOfValue) {
   for (const Kind& kind : kinds) {
     SCOPED_TRACE(kind.name);
+    expect_exact(context(), table_of(kind, 5, 37, 1), table_of(kind, 60, 37, 2));
+    expect_exact(context(), table_of(kind, 14, 6, 1), table_of(kind, 1100, 6, 2));
     for (const int length : {3, 64}) {
       expect_exact(context(), table_of(kind, 37, length, 1), table_of(kind, 150, length, 2));
       expect_exact(context(), table_of(kind, 50, length, 3), table_of(kinds[0], 20, length, 4),
@@ -88,7 +90,7 @@ TEST_P(Matching, EqualsBruteForceOnEveryKindOfValue) {
 TEST_P(Matching, EqualsBruteForceAtEveryLength) {
   for (const int length : {1, 2, 7, 8, 9, 33, 65, 128, 130, 256, 1000}) {
     for (const Kind& kind : {kinds[0], kinds[5]})
-      expect_exact(context(), table_of(kind, 13, length, 5), table_of(kind, 70, length, 6));
+      expect_exact(context(), table_of(kind, 17, length, 5), table_of(kind, 70, length, 6));
   }
 }
 
@@ -135,7 +137,7 @@ TEST_P(Matching, RanksDistancesThatAFloatCannotHold) {
 }
 
 TEST_P(Matching, Takes125000RowsOnEitherSideInLinearMemory) {
-  const Table few(12, 2, 9);
+  const Table few(13, 2, 9);
   const Table many(125'000, 2, 10);
   expect_exact(context(), few, many);
   expect_exact(context(), many, few, {.cross_check = true});
@@ -145,7 +147,7 @@ TEST_P(Matching, Takes125000RowsOnEitherSideInLinearMemory) {
 TEST_P(Matching, GivesTheLowestOfThousandsOfDuplicates) {
   Table b(5000, 2, 11);
   std::fill(b.row(1500), b.row(b.rows), 0.5F);
-  for (const Match& found : matched(context(), Table(2, std::vector(24, 0.5F)), b, every_row))
+  for (const Match& found : matched(context(), Table(2, std::vector(32, 0.5F)), b, every_row))
     EXPECT_EQ(found, (Match{found.row, 1500, 0, 1501, 0}));
 }
 
