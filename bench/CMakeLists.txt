@@ -1,8 +1,18 @@
 find_package(benchmark REQUIRED)
 
+# Debian's packages for single OpenCV modules carry no CMake configuration.
+add_library(opencv_peers INTERFACE)
+find_path(OPENCV_INCLUDE_DIR opencv2/calib3d.hpp PATH_SUFFIXES opencv4 REQUIRED)
+target_include_directories(opencv_peers SYSTEM INTERFACE ${OPENCV_INCLUDE_DIR})
+foreach(module calib3d features2d flann core)
+  find_library(OPENCV_${module} opencv_${module} REQUIRED)
+  target_link_libraries(opencv_peers INTERFACE ${OPENCV_${module}})
+endforeach()
+
 add_subdirectory(core)
 add_subdirectory(imgproc)
 add_subdirectory(mrf)
+add_subdirectory(features)
 add_subdirectory(stereo)
 add_subdirectory(mvs)
 if(VERGENCE_PYTHON)

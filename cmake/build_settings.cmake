@@ -2,7 +2,8 @@
 
 add_library(vergence_build_settings INTERFACE)
 target_include_directories(vergence_build_settings INTERFACE ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(vergence_build_settings INTERFACE VERGENCE_WITH_CUDA=$<BOOL:${VERGENCE_WITH_CUDA}>)
+target_compile_definitions(vergence_build_settings INTERFACE VERGENCE_WITH_CUDA=$<BOOL:${VERGENCE_WITH_CUDA}>
+  VERGENCE_WITH_SURF=$<BOOL:${VERGENCE_SURF}>)
 target_link_libraries(vergence_build_settings INTERFACE vergence_highway fmt::fmt)
 
 # Only explicit multiply-adds are fused, so that both devices round alike.

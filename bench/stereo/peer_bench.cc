@@ -19,20 +19,7 @@ void beside_sgbm(benchmark::State& state, StereoPreset preset, int mode) {
   const auto sgbm = cv::StereoSGBM::create(0, range, 3, 72, 144, 1, 15, 10, 200, 1, mode);
   const auto theirs = [&] { sgbm->compute(left, right, disparity); };
   const auto ours = [&] { stereo(context, scene.left_view(), scene.right_view(), {range, 0, preset}); };
-
-  theirs();
-  ours();
-  double their_seconds = 0;
-  double our_seconds = 0;
-  for ([[maybe_unused]] auto iteration : state) {
-    their_seconds += seconds_of(context, theirs);
-    const double seconds = seconds_of(context, ours);
-    our_seconds += seconds;
-    state.SetIterationTime(seconds);
-  }
-  state.counters["peer_ms"] = {1000 * their_seconds, benchmark::Counter::kAvgIterations};
-  state.counters["speedup"] = their_seconds / our_seconds;
-  state.counters["threads"] = context.threads();
+  time_beside_peer(state, context, ours, theirs);
 }
 
 /// The last argument is the thread count, or 0 for all.

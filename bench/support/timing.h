@@ -58,4 +58,22 @@ void time_calls(benchmark::State& state, Context& context, const Call& call) {
   for ([[maybe_unused]] auto iteration : state) state.SetIterationTime(seconds_of(context, call));
 }
 
+/// The same in turns with a peer's call, whose time and ratio become counters.
+template <class Ours, class Theirs>
+void time_beside_peer(benchmark::State& state, Context& context, const Ours& ours, const Theirs& theirs) {
+  theirs();
+  ours();
+  double their_seconds = 0;
+  double our_seconds = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    their_seconds += seconds_of(context, theirs);
+    const double seconds = seconds_of(context, ours);
+    our_seconds += seconds;
+    state.SetIterationTime(seconds);
+  }
+  state.counters["peer_ms"] = {1000 * their_seconds, benchmark::Counter::kAvgIterations};
+  state.counters["speedup"] = their_seconds / our_seconds;
+  state.counters["threads"] = context.threads();
+}
+
 }  // namespace vergence::bench

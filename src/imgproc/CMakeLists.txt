@@ -13,5 +13,6 @@ vergence_add_sources(
   integral.cc
   integral_cpu.cc
   integral_cuda.cu
+  luminance.cc
   operands.cc
 )

@@ -11,6 +11,7 @@
 #include "core/with_backend.h"
 #include "core/zeros.h"
 #include "imgproc/clahe_stages.h"
+#include "imgproc/luminance.h"
 #include "imgproc/operands.h"
 #include "vergence/error.h"
 
@@ -45,13 +46,6 @@ Needs needs_of(const ImageView& picture) {
   return picture.shape.channels == 1 ? Needs::matching_rows_or_same : Needs::aligned_elements;
 }
 
-template <class Byte>
-BasicImageView<Byte> channel_of(BasicImageView<Byte> view, int channel) {
-  view.data += channel * view.strides.channel;
-  view.shape.channels = 1;
-  return view;
-}
-
 /// The levels that are counted and looked up: a grey picture itself, and the luminance of any other.
 class Grey {
  public:
@@ -59,15 +53,9 @@ class Grey {
       : picture_(picture),
         job_{plan, nullptr, picture, span(origin.x, picture.shape.width),
              span(origin.y, picture.shape.height)} {
-    const Shape& shape = picture.shape;
-    if (shape.channels == 1) return;
-    luminance_ = AnyImage(context, picture.type, {shape.width, shape.height, 1, shape.batch});
+    if (picture.shape.channels == 1) return;
+    luminance_ = luminance_of(context, plan, picture);
     job_.patch = luminance_;
-    if (shape.channels == 2) {
-      copy(context, channel_of(picture, 0), luminance_);
-      return;
-    }
-    with_backend<Backend>(context, [&](auto on) { on.take_luminance(context, plan, picture, luminance_); });
   }
 
   void count(Context& context, const Buffer& counts) const {

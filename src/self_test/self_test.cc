@@ -14,6 +14,8 @@
 #include "vergence/mrf.h"
 #include "vergence/mvs.h"
 #include "vergence/stereo.h"
+#include "vergence/surf.h"
+#include "vergence/verify.h"
 
 namespace vergence {
 namespace {
@@ -105,6 +107,33 @@ void solve_noise(Context& context, MrfSchedule schedule, Bytes& bytes) {
   }
 }
 
+void find_features(Context& context, Bytes& bytes) {
+  const Shape shape{203, 90, 3};
+  const auto pixels = noise<std::uint16_t>(shape);
+  const Keypoints found = surf(context, view_of(pixels.data(), shape),
+                               {.detect = {.max_keypoints = 40, .threshold = 1, .grid = {2, 2}}});
+  for (const auto* values : {&found.xy, &found.angle, &found.covariance, &found.descriptors})
+    append(context, *values, bytes);
+}
+
+/// Rows of noise, of which the first two values are also a point, meet most of themselves.
+void match_and_verify(Context& context, Bytes& bytes) {
+  const Shape shape{64, 300};
+  const auto values = noise<float>(shape);
+  const auto rows_from = [&](std::int64_t first) {
+    const ImageView rows = view_of(values.data(), shape).region({0, first, shape.width, 250});
+    return KeypointsView{.xy = rows.region({0, 0, 2, 250}), .descriptors = rows};
+  };
+  const KeypointsView a = rows_from(0);
+  const KeypointsView b = rows_from(50);
+  const Matches matches = match(context, a, b, {.ratio = std::nullopt});
+  append(context, matches.second_distances, bytes);
+  append(context, match_stereo(context, a, b).indices, bytes);
+  const Verification verified = verify(context, a, b, matches);
+  append(context, verified.model, bytes);
+  append(context, verified.indices, bytes);
+}
+
 /// Three cameras in a row face a wall, and each sees it three pixels further along.
 void reconstruct_a_wall(Context& context, Bytes& bytes) {
   const Shape wall{43, 27, 3};
@@ -150,7 +179,7 @@ std::vector<SelfTestResult> self_test(Context& context) {
   const auto mrf_with = [](MrfSchedule schedule) {
     return [schedule](Context& on, Bytes& bytes) { solve_noise(on, schedule, bytes); };
   };
-  return {
+  std::vector results{
       compare(context, "copy", copy_with_columns_reversed),
       compare(context, "flip and rotate90", flip_and_turn),
       compare(context, "integral", integrate),
@@ -160,7 +189,10 @@ std::vector<SelfTestResult> self_test(Context& context) {
       compare(context, "stereo, fast", stereo_with(StereoPreset::fast)),
       compare(context, "stereo, accurate", stereo_with(StereoPreset::accurate)),
       compare(context, "mvs", reconstruct_a_wall),
+      compare(context, "match and verify", match_and_verify),
   };
+  if (VERGENCE_WITH_SURF) results.push_back(compare(context, "surf", find_features));
+  return results;
 }
 
 }  // namespace vergence

@@ -13,6 +13,8 @@
 #include "stereo/results.h"
 #include "vergence/clahe.h"
 #include "vergence/integral.h"
+#include "vergence/surf.h"
+#include "vergence/verify.h"
 
 namespace vergence::test {
 namespace {
@@ -54,6 +56,19 @@ void print_mrf(Context& context, const MrfProblem& problem) {
   }
 }
 
+void print_features(Context& context) {
+  std::mt19937 random(1);
+  const Picture picture = noise(ElementType::u16, {150, 100, 3}, random);
+  const SurfOptions options{{.max_keypoints = 200, .threshold = 0}};
+  const Keypoints a = surf(context, picture.view(), options);
+  const Keypoints b = surf(context, picture.view().region({5, 3, 140, 90}), options);
+  const Matches matches = match(context, a, b);
+  const auto digest_of = [&](const AnyImage& result) { return digest(Picture(context, result).bytes); };
+  fmt::print("surf, match and verify: {:x} {:x} {:x} {:x}\n", digest_of(a.covariance),
+             digest_of(a.descriptors), digest_of(matches.second_distances),
+             digest_of(verify(context, a, b, matches).model));
+}
+
 void print_mvs(Context& context) {
   const RenderedScene scene = small_scene(SceneKind::blank_walls);
   std::vector<MvsView> views = views_of(scene);
@@ -84,5 +99,6 @@ int main() {
   print_stereo(context, street({131, 53}, 20), {.max_disparity = 21, .min_disparity = -5});
   print_stereo(context, street({513, 19, 4}, 170), {.max_disparity = 257});
   for (const int labels : {3, 22, 100}) print_mrf(context, random_problem(19, 11, labels));
+  if (VERGENCE_WITH_SURF) print_features(context);
   print_mvs(context);
 }

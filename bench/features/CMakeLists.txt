@@ -1,0 +1,5 @@
+vergence_add_benchmark(features_bench SOURCES match_bench.cc verify_bench.cc LIBRARIES opencv_peers)
+if(VERGENCE_SURF)
+  vergence_target_sources(features_bench surf_bench.cc)
+endif()
+target_include_directories(features_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)

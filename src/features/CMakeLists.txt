@@ -1,0 +1,30 @@
+vergence_add_sources(
+  keypoint_rows.cc
+  keypoints.cc
+  match.cc
+  match_cpu.cc
+  match_cuda.cu
+  match_job.cc
+  nearest_cpu.cc
+  nearest_cuda.cu
+  stereo_match.cc
+  stereo_match_cpu.cc
+  stereo_match_cuda.cu
+  verify.cc
+  verify_cpu.cc
+  verify_cuda.cu
+)
+if(VERGENCE_SURF)
+  vergence_add_sources(
+    surf.cc
+    surf_describe_cpu.cc
+    surf_describe_cuda.cu
+    surf_detect_cpu.cc
+    surf_detect_cuda.cu
+    surf_inputs_cpu.cc
+    surf_inputs_cuda.cu
+    surf_table.cc
+  )
+else()
+  vergence_add_sources(surf_absent.cc)
+endif()

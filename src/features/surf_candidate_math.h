@@ -1,0 +1,110 @@
+// From a maximum of the responses to a candidate with a sub-sample position and its covariance.
+#pragma once
+
+#include <cmath>
+
+#include "features/surf_stages.h"
+
+namespace vergence::surf_stages {
+
+template <class Value>
+struct Hessian {
+  Value xx;
+  Value yy;
+  Value xy;
+};
+
+/// A sample of an octave.
+struct Sample {
+  int octave;
+  int interval;
+  int x;
+  int y;
+};
+
+/// The responses at a sample in the intervals below it, at it and above it.
+struct Responses {
+  const float* below;
+  const float* middle;
+  const float* above;
+  int stride;
+};
+
+/// What turns the filters' sums into differences of mean grey levels.
+VG_HOST_DEVICE inline float unit_of(const Detect& stage, int octave, int interval) {
+  const int lobe = stage.lobe(interval) * stage.step << octave;
+  return 1 / static_cast<float>(2 * lobe * lobe * stage.counts_per_level);
+}
+
+/// Noise of variance 1 tilts the response with this variance along an axis, times the lobe cubed. The weights
+/// are the energies of the three filters' slopes.
+VG_HOST_DEVICE inline float tilt_variance(float along, float across, float mixed) {
+  constexpr float calibration = 0.09F;
+  return calibration * (12 * along * along + 40 * across * across + 32 * mixed * mixed);
+}
+
+/// False if the maximum is too poorly placed, or is masked. `hessian` is in grey levels.
+VG_HOST_DEVICE inline bool make_candidate(const Detect& stage, const Sample& sample,
+                                          const Responses& responses, const Hessian<float>& hessian,
+                                          Candidate& candidate) {
+  constexpr float farthest_move = 1.5F;
+  const auto at = [&](int x, int y) { return responses.middle[y * responses.stride + x]; };
+  const float peak = at(0, 0);
+  // Bends are positive at a maximum. They and the slopes are shares of the peak, which keeps them in range.
+  const auto bend = [&](float one, float other) { return ((peak - one) + (peak - other)) / peak; };
+  const auto slope = [&](float before, float after) { return (after - before) / (2 * peak); };
+  const float bend_x = bend(at(-1, 0), at(1, 0));
+  const float bend_y = bend(at(0, -1), at(0, 1));
+  const float twist = (slope(at(1, 1), at(-1, 1)) + slope(at(-1, -1), at(1, -1))) / 2;
+  const float determinant = bend_x * bend_y - twist * twist;
+  if (determinant < 1e-12F) return false;
+  const float inverse_xx = bend_y / determinant;
+  const float inverse_yy = bend_x / determinant;
+  const float inverse_xy = -twist / determinant;
+
+  // One step of Newton's. Scale takes its own, because the intervals are too far apart to couple it.
+  const float slope_x = slope(at(-1, 0), at(1, 0));
+  const float slope_y = slope(at(0, -1), at(0, 1));
+  const float slope_scale = slope(*responses.below, *responses.above);
+  const float move_x = inverse_xx * slope_x + inverse_xy * slope_y;
+  const float move_y = inverse_xy * slope_x + inverse_yy * slope_y;
+  const float move_scale = slope_scale / bend(*responses.below, *responses.above);
+  if (std::fabs(move_x) >= farthest_move || std::fabs(move_y) >= farthest_move) return false;
+
+  const auto pixels = static_cast<float>(stage.step << sample.octave);
+  const float from_left = (static_cast<float>(sample.x) + move_x + 0.5F) * pixels;
+  const float from_top = (static_cast<float>(sample.y) + move_y + 0.5F) * pixels;
+  const auto column = static_cast<int>(from_left);
+  const auto row = static_cast<int>(from_top);
+  if (stage.mask.data != nullptr && stage.mask.row(row)[column] == 0) return false;
+
+  // A larger sample averages its noise away just as fast as it spreads the error over more pixels.
+  const auto lobe = static_cast<float>(stage.lobe(sample.interval));
+  const float noise = stage.noise / peak;
+  const float mixed = hessian.xy * stage.edge_weight * stage.edge_weight;
+  const float tilt_x =
+      tilt_variance(hessian.xx * noise, hessian.yy * noise, mixed * noise) / (lobe * lobe * lobe);
+  const float tilt_y =
+      tilt_variance(hessian.yy * noise, hessian.xx * noise, mixed * noise) / (lobe * lobe * lobe);
+  const float xx = inverse_xx * inverse_xx * tilt_x + inverse_xy * inverse_xy * tilt_y;
+  const float yy = inverse_xy * inverse_xy * tilt_x + inverse_yy * inverse_yy * tilt_y;
+  const bool is_usable = xx + yy > 1e-15F && xx + yy < 1e15F;
+  if (!is_usable) return false;
+  const float rounding_room = (xx + yy) * 1e-4F;
+
+  candidate = {.response = peak,
+               .x = from_left - 0.5F,
+               .y = from_top - 0.5F,
+               .size = 3 * (lobe + 2 * move_scale) * pixels,
+               .xx = xx + rounding_room,
+               .xy = inverse_xy * (inverse_xx * tilt_x + inverse_yy * tilt_y),
+               .yy = yy + rounding_room,
+               .cell = static_cast<std::uint16_t>(row * stage.grid.rows / (stage.sums.height - 1) *
+                                                      stage.grid.columns +
+                                                  column * stage.grid.columns / (stage.sums.width - 1)),
+               .octave = static_cast<std::int8_t>(sample.octave),
+               .sign = static_cast<std::int8_t>(hessian.xx + hessian.yy > 0 ? 1 : -1)};
+  return true;
+}
+
+}  // namespace vergence::surf_stages

@@ -1,0 +1,146 @@
+// What each stage of SURF reads and writes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/plane.h"
+#include "core/rounding.h"
+#include "features/keypoint_rows.h"
+#include "imgproc/clahe_plan.h"
+#include "vergence/surf.h"
+
+namespace vergence::surf_stages {
+
+/// A filter is three lobes wide. This one's tile still fits the 64 KiB of shared memory that Turing has.
+inline constexpr int widest_lobe = 13;
+/// In pixels. The sums of a wider filter could overflow.
+inline constexpr int widest_filter = 1024;
+inline constexpr int most_octaves = 7;
+inline constexpr int most_cells_across = 16;
+inline constexpr int most_cells = most_cells_across * most_cells_across;
+/// Of an image that is not plain u8, which keeps 12 bits.
+inline constexpr int fine_counts_per_level = 16;
+
+/// How far a filter reaches from its middle sample.
+VG_HOST_DEVICE constexpr int reach_of(int lobe) { return 3 * lobe / 2; }
+
+/// Scales a grey image to counts.
+struct Quantise {
+  ImageView grey;
+  clahe_stages::Plan range;
+  const clahe_stages::Extremes* extremes;
+  Plane<std::uint16_t> counts;
+  /// Starts as none. It is null for integers.
+  DataFault* fault;
+};
+
+/// A keypoint before the strongest are chosen.
+struct alignas(16) Candidate {
+  float response;
+  float x;
+  float y;
+  float size;
+  float xx;
+  float xy;
+  float yy;
+  std::uint16_t cell;
+  std::int8_t octave;
+  std::int8_t sign;
+};
+
+/// The tight members of `Keypoints`.
+struct KeypointColumns {
+  float* xy;
+  float* size;
+  float* angle;
+  float* response;
+  float* covariance;
+  std::int32_t* octave;
+  std::int32_t* sign;
+  int capacity;
+  Tally* tally;
+};
+
+struct Detect {
+  Plane<const std::uint32_t> sums;
+  int counts_per_level;
+  /// May be null, as may the mask's data.
+  const DataFault* fault;
+  Plane<const std::uint8_t> mask;
+  int octaves;
+  int intervals;
+  int first_lobe;
+  int step;
+  float threshold;
+  float edge_weight;
+  float noise;
+  Tiles grid;
+  /// With room for `most_candidates()`.
+  Candidate* candidates;
+  KeypointColumns out;
+
+  VG_HOST_DEVICE int lobe(int interval) const { return first_lobe + 2 * interval; }
+  VG_HOST_DEVICE int cells() const { return grid.columns * grid.rows; }
+  /// An octave's samples.
+  VG_HOST_DEVICE int columns(int octave) const { return (sums.width - 1) / (step << octave); }
+  VG_HOST_DEVICE int rows(int octave) const { return (sums.height - 1) / (step << octave); }
+  /// How far inside a maximum must lie: the next larger filter is read at the neighbours' neighbours.
+  VG_HOST_DEVICE int margin(int interval) const { return reach_of(lobe(interval + 1)) + 2; }
+  /// How many of `samples` may hold a maximum.
+  VG_HOST_DEVICE int searched(int samples) const { return std::max(samples - 2 * margin(1), 0); }
+
+  /// No two maxima are neighbours.
+  std::int64_t most_candidates() const {
+    std::int64_t most = 0;
+    for (int octave = 0; octave < octaves; ++octave) {
+      most += std::int64_t{divide_up(searched(columns(octave)), 2)} * divide_up(searched(rows(octave)), 2);
+    }
+    return most * divide_up(intervals - 2, 2);
+  }
+};
+
+struct GivenKeypoints {
+  Plane<const float> xy;
+  Plane<const float> size;
+  /// Its data may be null.
+  Plane<const float> angle;
+  features::RowsInUse rows;
+};
+
+/// Counts the keypoints that a caller gave, unless they or the image are at fault.
+struct Admit {
+  GivenKeypoints keypoints;
+  const DataFault* image_fault;
+  Tally* tally;
+};
+
+/// A descriptor has this many samples, and cells, each way.
+inline constexpr int patch_side = 16;
+inline constexpr int cells_across = 4;
+using CellWeights = std::array<std::array<float, patch_side>, cells_across>;
+
+/// Orients the keypoints that have no angle, and describes them.
+struct Describe {
+  Plane<const std::uint32_t> sums;
+  GivenKeypoints keypoints;
+  Orientation orientation;
+  /// May be null.
+  float* angles;
+  /// The width is 0 for none.
+  Plane<float> descriptors;
+  CellWeights weights;
+};
+
+/// Declared for both devices, and defined in the surf_*_cpu.cc and surf_*_cuda.cu files.
+template <Device::Kind>
+struct Backend {
+  static void run(const Context& context, const Quantise& stage);
+  static void run(Context& context, const Detect& stage);
+  static void run(const Context& context, const Admit& stage);
+  static void run(const Context& context, const Describe& stage);
+};
+using Cpu = Backend<Device::Kind::cpu>;
+using Cuda = Backend<Device::Kind::cuda>;
+
+}  // namespace vergence::surf_stages

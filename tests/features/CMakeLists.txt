@@ -1,0 +1,8 @@
+vergence_add_test(features_test SOURCES match_cuda_test.cc match_test.cc stereo_match_test.cc verify_test.cc)
+if(VERGENCE_SURF)
+  vergence_target_sources(features_test surf_describe_test.cc surf_detect_test.cc surf_graph_cuda_test.cc)
+  if(VERGENCE_IO)
+    vergence_target_sources(features_test surf_photographs_test.cc)
+    target_link_libraries(features_test PRIVATE vergence::io)
+  endif()
+endif()
