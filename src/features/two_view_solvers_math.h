@@ -82,7 +82,10 @@ struct Figure {
     VG_UNROLL
     for (int i = 2; i < Size; ++i) {
       VG_UNROLL
-      for (int j = 1; j < i; ++j) largest = max(largest, magnitude(x[i] * y[j] - y[i] * x[j]));
+      for (int j = 1; j < i; ++j) {
+        const Floats size = magnitude(x[i] * y[j] - y[i] * x[j]);
+        largest = select(size > largest, size, largest);  // Devices differ in the `max` of a NaN.
+      }
     }
     return rises(largest, height);
   }
