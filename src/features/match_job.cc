@@ -36,9 +36,10 @@ void check_table(const KeypointsView& side, std::string_view name) {
 MatchJob::MatchJob(Context& context, const Naming& naming, const std::array<const KeypointsView*, 2>& sides,
                    const MatchOptions& options)
     : context_(context), operation_(naming.operation), options_(options) {
-  if (options.ratio && !(*options.ratio > 0 && *options.ratio <= 1)) {
-    throw InvalidArgument(fmt::format("{}: ratio is {}, but must be above 0 and at most 1, or left out",
-                                      operation_, *options.ratio));
+  const float ratio = options.ratio.value_or(1);
+  if (std::isnan(ratio) || ratio <= 0 || ratio > 1) {
+    throw InvalidArgument(
+        fmt::format("{}: ratio is {}, but must be above 0 and at most 1, or left out", operation_, ratio));
   }
   for (const int side : {0, 1}) {
     check_table(*sides[side], naming.descriptors[side]);
