@@ -181,14 +181,14 @@ template <class Geometry, class Team>
 VG_ROUTINE Fit optimised(const Team& team, const Model<float>& start, const MatchSet& set, float threshold) {
   Fit best{start, support_of<Geometry>(team, start, set, threshold), {}};
   for (int attempt = 0; attempt < 10; ++attempt) {
-    Model<float> model = centred<Geometry>(team, best.model, set, threshold);
-    float cutoff = 4 * threshold;
-    for (int step = 0; step < 4; ++step, cutoff *= 0.7F)
-      model = reweighted_step<Geometry>(team, model, set, cutoff).model;
-    const Support support = support_of<Geometry>(team, model, set, threshold);
+    Step step{centred<Geometry>(team, best.model, set, threshold), 0, 0};
+    for (float cutoff = 4; cutoff > 1; cutoff *= 0.7F)
+      step = reweighted_step<Geometry>(team, step.model, set, cutoff * threshold);
+    const Support support = support_of<Geometry>(team, step.model, set, threshold);
     const int gain = support.score - best.overall.score;
-    if (gain > 0) best = {model, support, {}};
-    if (gain <= support.score / 32) break;
+    if (gain > 0) best = {step.model, support, {}};
+    const bool has_settled = step.gain < 4 * step.mean_squared_error && 4 * support.inliers > *set.count;
+    if (has_settled || gain <= support.score / 32) break;
   }
   return best;
 }
@@ -218,7 +218,7 @@ VG_ROUTINE double chance_of_fitting(const Team& team, const Model<float>& model,
                                     float threshold) {
   constexpr float widening = 8;
   const int count = *set.count;
-  const int shifts = std::min(count - 1, divide_up(4096, count));
+  const int shifts = std::min(count - 1, divide_up(2048, count));
   const Gauge<Geometry> gauge(model, threshold);
   const auto [hits, wide_hits] = team.template sum<2>(count, [&](int i, auto& sums) VG_LAMBDA {
     Match match = load_match(set, i);

@@ -118,7 +118,7 @@ VG_INLINE void take_turn() {
 }
 
 __global__ void __launch_bounds__(team_size) gather_kernel(const Gather stage) {
-  take_turn();
+  admit_next_kernel();
   const int row = blockIdx.x * team_size + threadIdx.x;
   if (row < MatchSet::padded(stage.pair_rows.capacity) && !gather_row(stage, row))
     *stage.fault = DataFault::match;
@@ -181,8 +181,9 @@ void launch_round(const Context& context, const Round& round, Solver /*solver*/)
 }
 
 void launch_gather(const Context& context, const Gather& stage) {
-  const int blocks = divide_up(stage.pair_rows.capacity, team_size);
-  if (blocks > 0) launch_early(context, "verify: gathering points", gather_kernel, blocks, team_size, stage);
+  const int blocks = std::max(1, divide_up(stage.pair_rows.capacity, team_size));
+  gather_kernel<<<blocks, team_size, 0, context.stream()>>>(stage);
+  check_launch("verify: gathering points");
 }
 
 }  // namespace
