@@ -22,10 +22,11 @@ struct DetectOptions {
   float threshold = 10;
   /// Each has filters twice as large as the last. Those that the image is too small for are left out.
   int octaves = 4;
-  /// The filters in an octave, each 6 samples wider than the last. Keypoints come from all but the outer two.
+  /// An octave's filters, from 3 to 6. They are 9, 15, 21 and so on samples wide, and keypoints come from all
+  /// but the outer two.
   int intervals = 4;
-  /// The side of an octave's first filter, in samples: 3, 9, 15 or 21.
-  int first_size = 9;
+  /// The first octave starts with this filter instead: 3, 9, 15 and so on.
+  int first_size = 3;
   /// The pixels between the first octave's samples.
   int step = 1;
   /// The weight of the mixed derivative. More suppresses more points along slanted edges.

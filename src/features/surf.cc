@@ -26,15 +26,19 @@ void check_between(std::string_view name, T value, std::type_identity_t<T> least
   throw InvalidArgument(fmt::format("surf: {} is {}, but must be from {} to {}", name, value, least, most));
 }
 
+int last_lobe_of(const DetectOptions& options) { return 2 * options.intervals + 1; }
+
 void check_filters(const DetectOptions& options) {
-  const int first = options.first_size;
-  if (first != 3 && first != 9 && first != 15 && first != 21) {
-    throw InvalidArgument(fmt::format("surf: first_size is {}, but must be 3, 9, 15 or 21", first));
+  check_between("intervals", options.intervals, 3, widest_lobe / 2);
+  const int last_size = 3 * last_lobe_of(options);
+  if (options.first_size % 6 != 3 || options.first_size > last_size - 12) {
+    throw InvalidArgument(fmt::format(
+        "surf: first_size is {}, but must be 3, 9 or so on in steps of 6, and with {} intervals at most {}",
+        options.first_size, options.intervals, last_size - 12));
   }
-  check_between("intervals", options.intervals, 3, (3 * widest_lobe - first) / 6 + 1);
   check_between("octaves", options.octaves, 1, most_octaves);
   check_between("step", options.step, 1, 16);
-  const int widest = (first + 6 * (options.intervals - 1)) * options.step << (options.octaves - 1);
+  const int widest = last_size * options.step << (options.octaves - 1);
   if (widest > widest_filter) {
     throw InvalidArgument(fmt::format(
         "surf: octaves is {}, which makes the largest filter {} pixels wide, but it may be at most {}",
@@ -165,8 +169,8 @@ Keypoints detect_keypoints(Context& context, const SurfTable& table, const Detec
                .fault = table.queued_fault(),
                .mask = mask ? mask->plane<std::uint8_t>() : Plane<const std::uint8_t>{},
                .octaves = options.octaves,
-               .intervals = options.intervals,
-               .first_lobe = options.first_size / 3,
+               .least_lobe = options.first_size / 3,
+               .last_lobe = last_lobe_of(options),
                .step = options.step,
                .threshold = options.threshold,
                .edge_weight = options.edge_weight,

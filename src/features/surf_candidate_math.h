@@ -17,7 +17,7 @@ struct Hessian {
 /// A sample of an octave.
 struct Sample {
   int octave;
-  int interval;
+  int lobe;
   int x;
   int y;
 };
@@ -31,16 +31,18 @@ struct Responses {
 };
 
 /// What turns the filters' sums into differences of mean grey levels.
-VG_HOST_DEVICE inline float unit_of(const Detect& stage, int octave, int interval) {
-  const int lobe = stage.lobe(interval) * stage.step << octave;
-  return 1 / static_cast<float>(2 * lobe * lobe * stage.counts_per_level);
+VG_HOST_DEVICE inline float unit_of(const Detect& stage, int octave, int lobe) {
+  const int pixels = lobe * stage.step << octave;
+  return 1 / static_cast<float>(2 * pixels * pixels * stage.counts_per_level);
 }
 
-/// Noise of variance 1 tilts the response with this variance along an axis, times the lobe cubed. The weights
-/// are the energies of the three filters' slopes.
-VG_HOST_DEVICE inline float tilt_variance(float along, float across, float mixed) {
-  constexpr float calibration = 0.09F;
-  return calibration * (12 * along * along + 40 * across * across + 32 * mixed * mixed);
+/// The variance with which noise of variance 1 tilts the response along an axis. The weights are the energies
+/// of the three filters' slopes, and smoothing widens a lobe.
+VG_HOST_DEVICE inline float tilt_variance(float lobe, float along, float across, float mixed) {
+  constexpr float calibration = 0.175F;
+  const float width = lobe + 1.5F;
+  return calibration * (12 * along * along + 40 * across * across + 32 * mixed * mixed) /
+         (width * width * width);
 }
 
 /// False if the maximum is too poorly placed, or is masked. `hessian` is in grey levels.
@@ -72,6 +74,14 @@ VG_HOST_DEVICE inline bool make_candidate(const Detect& stage, const Sample& sam
   if (std::fabs(move_x) >= farthest_move || std::fabs(move_y) >= farthest_move) return false;
 
   const auto pixels = static_cast<float>(stage.step << sample.octave);
+  const auto lobe = static_cast<float>(sample.lobe);
+  const float size = 3 * (lobe + 2 * move_scale) * pixels;
+  // Small keypoints are the first to be lost to blur and noise, so they must respond more to be kept.
+  constexpr float least_sturdy_size = 18;
+  const float sturdiness = std::min(size / least_sturdy_size, 1.0F);
+  const float response = peak * sturdiness * sturdiness;
+  if (response <= stage.threshold) return false;
+
   const float from_left = (static_cast<float>(sample.x) + move_x + 0.5F) * pixels;
   const float from_top = (static_cast<float>(sample.y) + move_y + 0.5F) * pixels;
   const auto column = static_cast<int>(from_left);
@@ -79,31 +89,29 @@ VG_HOST_DEVICE inline bool make_candidate(const Detect& stage, const Sample& sam
   if (stage.mask.data != nullptr && stage.mask.row(row)[column] == 0) return false;
 
   // A larger sample averages its noise away just as fast as it spreads the error over more pixels.
-  const auto lobe = static_cast<float>(stage.lobe(sample.interval));
   const float noise = stage.noise / peak;
   const float mixed = hessian.xy * stage.edge_weight * stage.edge_weight;
-  const float tilt_x =
-      tilt_variance(hessian.xx * noise, hessian.yy * noise, mixed * noise) / (lobe * lobe * lobe);
-  const float tilt_y =
-      tilt_variance(hessian.yy * noise, hessian.xx * noise, mixed * noise) / (lobe * lobe * lobe);
+  const float tilt_x = tilt_variance(lobe, hessian.xx * noise, hessian.yy * noise, mixed * noise);
+  const float tilt_y = tilt_variance(lobe, hessian.yy * noise, hessian.xx * noise, mixed * noise);
   const float xx = inverse_xx * inverse_xx * tilt_x + inverse_xy * inverse_xy * tilt_y;
   const float yy = inverse_xy * inverse_xy * tilt_x + inverse_yy * inverse_yy * tilt_y;
-  const bool is_usable = xx + yy > 1e-15F && xx + yy < 1e15F;
+  const bool is_usable = std::min(xx, yy) > 1e-15F && std::max(xx, yy) < 1e15F;
   if (!is_usable) return false;
-  const float rounding_room = (xx + yy) * 1e-4F;
+  const float xy = inverse_xy * (inverse_xx * tilt_x + inverse_yy * tilt_y);
+  const float correlation = 0.999F * xy / std::sqrt(xx * yy);
 
-  candidate = {.response = peak,
+  const int cell = row * stage.grid.rows / (stage.sums.height - 1) * stage.grid.columns +
+                   column * stage.grid.columns / (stage.sums.width - 1);
+  candidate = {.response = response,
                .x = from_left - 0.5F,
                .y = from_top - 0.5F,
-               .size = 3 * (lobe + 2 * move_scale) * pixels,
-               .xx = xx + rounding_room,
-               .xy = inverse_xy * (inverse_xx * tilt_x + inverse_yy * tilt_y),
-               .yy = yy + rounding_room,
-               .cell = static_cast<std::uint16_t>(row * stage.grid.rows / (stage.sums.height - 1) *
-                                                      stage.grid.columns +
-                                                  column * stage.grid.columns / (stage.sums.width - 1)),
-               .octave = static_cast<std::int8_t>(sample.octave),
-               .sign = static_cast<std::int8_t>(hessian.xx + hessian.yy > 0 ? 1 : -1)};
+               .size = size,
+               .xx = ShortVariance::of(xx),
+               .yy = ShortVariance::of(yy),
+               .correlation = static_cast<std::int16_t>(correlation * Candidate::whole_correlation),
+               .cell = static_cast<std::uint8_t>(cell),
+               .octave = static_cast<std::uint8_t>(sample.octave),
+               .is_dark = hessian.xx + hessian.yy > 0};
   return true;
 }
 

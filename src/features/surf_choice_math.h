@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "features/surf_stages.h"
 
@@ -54,6 +55,7 @@ VG_HOST_DEVICE inline int capacity_of(const Detect& stage) {
   return fault_of(stage) == DataFault::none ? stage.out.capacity : 0;
 }
 
+/// An empty candidate gives a row of zeros.
 VG_HOST_DEVICE inline void write_keypoint(const KeypointColumns& out, int row, const Candidate& candidate) {
   out.xy[2 * row] = candidate.x;
   out.xy[2 * row + 1] = candidate.y;
@@ -61,11 +63,14 @@ VG_HOST_DEVICE inline void write_keypoint(const KeypointColumns& out, int row, c
   out.angle[row] = 0;
   out.response[row] = candidate.response;
   float* covariance = out.covariance + 4 * row;
-  covariance[0] = candidate.xx;
-  covariance[1] = covariance[2] = candidate.xy;
-  covariance[3] = candidate.yy;
-  out.octave[row] = candidate.octave;  // NOLINT(bugprone-signed-char-misuse): these are numbers.
-  out.sign[row] = candidate.sign;      // NOLINT(bugprone-signed-char-misuse)
+  const float xx = candidate.xx.value();
+  const float yy = candidate.yy.value();
+  covariance[0] = xx;
+  covariance[1] = covariance[2] =
+      static_cast<float>(candidate.correlation) / Candidate::whole_correlation * std::sqrt(xx * yy);
+  covariance[3] = yy;
+  out.octave[row] = candidate.octave;
+  out.sign[row] = candidate.size == 0 ? 0 : 2 * candidate.is_dark - 1;
 }
 
 }  // namespace vergence::surf_stages

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "core/plane.h"
 #include "core/rounding.h"
@@ -35,19 +36,41 @@ struct Quantise {
   DataFault* fault;
 };
 
-/// A keypoint before the strongest are chosen.
-struct alignas(16) Candidate {
+/// A variance in the upper half of a float, which is ample for an estimate.
+struct ShortVariance {
+  static VG_HOST_DEVICE ShortVariance of(float variance) {
+    std::uint32_t whole = 0;
+    std::memcpy(&whole, &variance, sizeof(whole));
+    return {static_cast<std::uint16_t>((whole + 0x8000) >> 16)};
+  }
+
+  VG_HOST_DEVICE float value() const {
+    const std::uint32_t whole = std::uint32_t{bits} << 16;
+    float variance = 0;
+    std::memcpy(&variance, &whole, sizeof(whole));
+    return variance;
+  }
+
+  std::uint16_t bits;
+};
+
+/// A keypoint before the strongest are chosen. It is packed, because there is room for every possible one.
+struct alignas(8) Candidate {
+  /// A correlation stays short of this either way, which keeps the covariance positive definite.
+  static constexpr float whole_correlation = 32767;
+
   float response;
   float x;
   float y;
   float size;
-  float xx;
-  float xy;
-  float yy;
-  std::uint16_t cell;
-  std::int8_t octave;
-  std::int8_t sign;
+  ShortVariance xx;
+  ShortVariance yy;
+  std::int16_t correlation;
+  std::uint8_t cell;
+  std::uint8_t octave : 7;
+  std::uint8_t is_dark : 1;
 };
+static_assert(sizeof(Candidate) == 24 && most_cells <= 256);
 
 /// The tight members of `Keypoints`.
 struct KeypointColumns {
@@ -69,8 +92,9 @@ struct Detect {
   const DataFault* fault;
   Plane<const std::uint8_t> mask;
   int octaves;
-  int intervals;
-  int first_lobe;
+  /// Of the first octave. Lobes are odd numbers of samples.
+  int least_lobe;
+  int last_lobe;
   int step;
   float threshold;
   float edge_weight;
@@ -80,23 +104,31 @@ struct Detect {
   Candidate* candidates;
   KeypointColumns out;
 
-  VG_HOST_DEVICE int lobe(int interval) const { return first_lobe + 2 * interval; }
+  VG_HOST_DEVICE int first_lobe(int octave) const { return octave == 0 ? least_lobe : 3; }
   VG_HOST_DEVICE int cells() const { return grid.columns * grid.rows; }
   /// An octave's samples.
   VG_HOST_DEVICE int columns(int octave) const { return (sums.width - 1) / (step << octave); }
   VG_HOST_DEVICE int rows(int octave) const { return (sums.height - 1) / (step << octave); }
   /// How far inside a maximum must lie: the next larger filter is read at the neighbours' neighbours.
-  VG_HOST_DEVICE int margin(int interval) const { return reach_of(lobe(interval + 1)) + 2; }
-  /// How many of `samples` may hold a maximum.
-  VG_HOST_DEVICE int searched(int samples) const { return std::max(samples - 2 * margin(1), 0); }
+  static VG_HOST_DEVICE int margin(int lobe) { return reach_of(lobe + 2) + 2; }
+  VG_HOST_DEVICE int least_margin(int octave) const { return margin(first_lobe(octave) + 2); }
+  /// The samples that may hold a maximum.
+  VG_HOST_DEVICE int searched_columns(int octave) const {
+    return std::max(columns(octave) - 2 * least_margin(octave), 0);
+  }
+  VG_HOST_DEVICE int searched_rows(int octave) const {
+    return std::max(rows(octave) - 2 * least_margin(octave), 0);
+  }
 
   /// No two maxima are neighbours.
   std::int64_t most_candidates() const {
     std::int64_t most = 0;
     for (int octave = 0; octave < octaves; ++octave) {
-      most += std::int64_t{divide_up(searched(columns(octave)), 2)} * divide_up(searched(rows(octave)), 2);
+      const int searched_lobes = (last_lobe - first_lobe(octave)) / 2 - 1;
+      most += std::int64_t{divide_up(searched_columns(octave), 2)} * divide_up(searched_rows(octave), 2) *
+              divide_up(searched_lobes, 2);
     }
-    return most * divide_up(intervals - 2, 2);
+    return most;
   }
 };
 

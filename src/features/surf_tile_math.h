@@ -45,10 +45,10 @@ class HessianTile {
   static constexpr int rim = 2;
 
   static VG_HOST_DEVICE int across(const sf::Detect& stage, int octave) {
-    return divide_up(stage.searched(stage.columns(octave)), Team::columns - 2 * rim);
+    return divide_up(stage.searched_columns(octave), Team::columns - 2 * rim);
   }
   static VG_HOST_DEVICE int count(const sf::Detect& stage, int octave) {
-    return across(stage, octave) * divide_up(stage.searched(stage.rows(octave)), Team::rows - 2 * rim);
+    return across(stage, octave) * divide_up(stage.searched_rows(octave), Team::rows - 2 * rim);
   }
   static int count(const sf::Detect& stage) {
     int tiles = 0;
@@ -56,7 +56,7 @@ class HessianTile {
     return tiles;
   }
   static int scratch_bytes(const sf::Detect& stage) {
-    const int table_rows = Team::rows + 2 * sf::reach_of(stage.lobe(stage.intervals - 1)) + 1;
+    const int table_rows = Team::rows + 2 * sf::reach_of(stage.last_lobe) + 1;
     return 4 * (table_offset + table_stride * table_rows);
   }
 
@@ -64,7 +64,7 @@ class HessianTile {
   VG_INLINE HessianTile(const sf::Detect& stage, const Team& team, int tile, void* scratch)
       : stage_(stage), team_(team), layers_(static_cast<float*>(scratch)) {
     while (tile >= count(stage, octave_)) tile -= count(stage, octave_++);
-    const int first = stage.margin(1) - rim;
+    const int first = stage.least_margin(octave_) - rim;
     left_ = first + tile % across(stage, octave_) * (Team::columns - 2 * rim);
     top_ = first + tile / across(stage, octave_) * (Team::rows - 2 * rim);
     columns_ = std::min(int{Team::columns}, stage.columns(octave_) - first - left_);
@@ -74,12 +74,13 @@ class HessianTile {
   VG_INLINE void search() const {
     load_table();
     team_.synchronise();
-    for (int interval = 0; interval < stage_.intervals; ++interval) {
-      respond<sf::widest_lobe>(interval);
+    const int first_lobe = stage_.first_lobe(octave_);
+    for (int lobe = first_lobe; lobe <= stage_.last_lobe; lobe += 2) {
+      respond<sf::widest_lobe>(lobe);
       team_.synchronise();
-      smooth(interval);
+      smooth(lobe);
       team_.synchronise();
-      if (interval >= 2) find_maxima(interval - 1);
+      if (lobe >= first_lobe + 4) find_maxima(lobe - 2);
     }
   }
 
@@ -91,8 +92,8 @@ class HessianTile {
   static constexpr int table_offset = raw_offset + layer_size + guard;
   static constexpr int table_stride = round_up(Team::columns + 2 * sf::reach_of(sf::widest_lobe) + 1, 8);
 
-  VG_INLINE int reach() const { return sf::reach_of(stage_.lobe(stage_.intervals - 1)); }
-  VG_INLINE float* layer(int interval) const { return layers_ + interval % 3 * layer_size; }
+  VG_INLINE int reach() const { return sf::reach_of(stage_.last_lobe); }
+  VG_INLINE float* layer(int lobe) const { return layers_ + lobe % 3 * layer_size; }
   VG_INLINE std::uint32_t* table() const { return reinterpret_cast<std::uint32_t*>(layers_ + table_offset); }
   VG_INLINE std::uint32_t* corner_of(int x, int y) const {
     return table() + (y + reach()) * table_stride + x + reach();
@@ -116,11 +117,11 @@ class HessianTile {
 
   /// There is a copy for each lobe, whose offsets are constants.
   template <int Lobe>
-  VG_INLINE void respond(int interval) const {
+  VG_INLINE void respond(int lobe) const {
     if constexpr (Lobe > 1) {
-      if (stage_.lobe(interval) < Lobe) return respond<Lobe - 2>(interval);
+      if (lobe < Lobe) return respond<Lobe - 2>(lobe);
     }
-    const float unit = sf::unit_of(stage_, octave_, interval);
+    const float unit = sf::unit_of(stage_, octave_, lobe);
     const float edge_weight = stage_.edge_weight;
     const std::uint32_t* first_corner = corner_of(0, 0);
     float* raw = layers_ + raw_offset;
@@ -138,9 +139,9 @@ class HessianTile {
   }
 
   /// Box filters leave kinks in the response, which would split and shift its maxima.
-  VG_INLINE void smooth(int interval) const {
+  VG_INLINE void smooth(int lobe) const {
     const float* raw = layers_ + raw_offset;
-    float* out = layer(interval);
+    float* out = layer(lobe);
     team_.for_each_strip(columns_, rows_, [=](int x, int top) VG_LAMBDA {
       const auto blend = [](Floats before, Floats middle, Floats after)
                              VG_LAMBDA { return mul_add(middle, 2.0F, before + after); };
@@ -167,17 +168,17 @@ class HessianTile {
 
   /// A maximum exceeds the neighbours before it and at least equals those after, so that of a symmetric
   /// blob's equal samples just one is taken.
-  VG_INLINE void find_maxima(int interval) const {
+  VG_INLINE void find_maxima(int lobe) const {
     constexpr int down = Team::columns;
-    const int margin = stage_.margin(interval);
+    const int margin = sf::Detect::margin(lobe);
     const auto first_x = static_cast<float>(std::max(int{rim}, margin - left_));
     const auto end_x = static_cast<float>(std::min(columns_ - rim, stage_.columns(octave_) - margin - left_));
     const int first_y = std::max(int{rim}, margin - top_);
     const int end_y = std::min(rows_ - rim, stage_.rows(octave_) - margin - top_);
     const float threshold = stage_.threshold;
-    const float* below = layer(interval - 1);
-    const float* middle = layer(interval);
-    const float* above = layer(interval + 1);
+    const float* below = layer(lobe - 2);
+    const float* middle = layer(lobe);
+    const float* above = layer(lobe + 2);
     team_.for_each_strip(columns_, rows_, [=, this](int x, int top) VG_LAMBDA {
       const Floats columns = to_float(Ints::indices() + x);
       const Mask inside = both(opposite(columns < first_x), columns < end_x);
@@ -197,21 +198,21 @@ class HessianTile {
         };
         found = both(found, tops(greatest_of(below), greatest_of(above)));
         team_.for_each_lane(found, [&](int lane) VG_LAMBDA {
-          offer(interval, x + lane, y, {below + at + lane, middle + at + lane, above + at + lane, down});
+          offer(lobe, x + lane, y, {below + at + lane, middle + at + lane, above + at + lane, down});
         });
       }
     });
   }
 
-  VG_INLINE void offer(int interval, int x, int y, const sf::Responses& responses) const {
+  VG_INLINE void offer(int lobe, int x, int y, const sf::Responses& responses) const {
     const std::uint32_t* corner = corner_of(x, y);
-    const auto sums = box_hessian(
-        [corner](int dx, int dy) VG_LAMBDA { return corner[dy * table_stride + dx]; }, stage_.lobe(interval));
-    const auto in_levels = [unit = sf::unit_of(stage_, octave_, interval)](std::uint32_t sum) VG_LAMBDA {
+    const auto sums =
+        box_hessian([corner](int dx, int dy) VG_LAMBDA { return corner[dy * table_stride + dx]; }, lobe);
+    const auto in_levels = [unit = sf::unit_of(stage_, octave_, lobe)](std::uint32_t sum) VG_LAMBDA {
       return static_cast<float>(static_cast<std::int32_t>(sum)) * unit;
     };
     sf::Candidate candidate{};
-    if (sf::make_candidate(stage_, {octave_, interval, left_ + x, top_ + y}, responses,
+    if (sf::make_candidate(stage_, {octave_, lobe, left_ + x, top_ + y}, responses,
                            {in_levels(sums.xx), in_levels(sums.yy), in_levels(sums.xy)}, candidate)) {
       team_.append(candidate);
     }

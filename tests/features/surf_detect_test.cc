@@ -24,11 +24,13 @@ class NaiveOctave {
  public:
   NaiveOctave(const GreyPicture& picture, const DetectOptions& options, int octave)
       : options_(options),
+        first_lobe_(octave == 0 ? options.first_size / 3 : 3),
+        intervals_(options.intervals + (3 - first_lobe_) / 2),
         pixels_(options.step << octave),
         columns_(static_cast<int>(picture.shape.width) / pixels_),
         rows_(static_cast<int>(picture.shape.height) / pixels_),
         left_of_(rows_, std::vector<double>(columns_ + 1)),
-        raw_(std::size_t{1} * options.intervals * rows_ * columns_) {
+        raw_(std::size_t{1} * intervals_ * rows_ * columns_) {
     for (int y = 0; y < rows_ * pixels_; ++y) {
       double sum = 0;
       for (int x = 0; x < columns_ * pixels_; ++x) {
@@ -36,14 +38,14 @@ class NaiveOctave {
         if ((x + 1) % pixels_ == 0) left_of_[y / pixels_][x / pixels_ + 1] += sum;
       }
     }
-    for (int i = 0; i < options.intervals; ++i) {
+    for (int i = 0; i < intervals_; ++i) {
       each_inside(lobe(i) * 3 / 2,
                   [&](int x, int y) { raw_[(i * rows_ + y) * columns_ + x] = respond(lobe(i), x, y); });
     }
   }
 
   void add_maxima(HostKeypoints& found) const {
-    for (int i = 1; i < options_.intervals - 1; ++i) {
+    for (int i = 1; i < intervals_ - 1; ++i) {
       each_inside(lobe(i + 1) * 3 / 2 + 2, [&](int x, int y) {
         const auto at = [&](int dx, int dy, int di = 0) { return smoothed(i + di, x + dx, y + dy); };
         const double peak = at(0, 0);
@@ -62,13 +64,14 @@ class NaiveOctave {
         Keypoint& one = found.emplace_back();
         one.at = (Point(x + 0.5, y + 0.5) + move) * static_cast<double>(pixels_) - Point(0.5, 0.5);
         one.size = static_cast<float>(3 * (lobe(i) + 2 * larger) * pixels_);
-        one.response = static_cast<float>(peak);
+        one.response = static_cast<float>(peak * std::pow(std::min(one.size / 18, 1.0F), 2));
+        if (one.response <= options_.threshold) found.pop_back();
       });
     }
   }
 
  private:
-  int lobe(int interval) const { return options_.first_size / 3 + 2 * interval; }
+  int lobe(int interval) const { return first_lobe_ + 2 * interval; }
 
   template <class Body>
   void each_inside(int margin, const Body& body) const {
@@ -102,6 +105,8 @@ class NaiveOctave {
   }
 
   DetectOptions options_;
+  int first_lobe_;
+  int intervals_;
   int pixels_;
   int columns_;
   int rows_;
@@ -113,9 +118,9 @@ TEST_P(SurfDetects, WhatANaiveDetectorDoes) {
   const GreyPicture picture = BlobScene({171, 107}).photograph(1, 3);
   for (const DetectOptions& options :
        {DetectOptions{},
-        {.threshold = 1, .octaves = 2, .intervals = 3, .first_size = 3, .edge_weight = 0.6F},
-        {.threshold = 0, .octaves = 1, .intervals = 6},
-        {.threshold = 2, .intervals = 5, .first_size = 3, .step = 3}}) {
+        {.threshold = 1, .octaves = 2, .intervals = 3, .first_size = 9, .edge_weight = 0.6F},
+        {.threshold = 0, .octaves = 1, .intervals = 6, .first_size = 15},
+        {.threshold = 2, .intervals = 3, .step = 3}}) {
     HostKeypoints expected;
     for (int octave = 0; octave < options.octaves; ++octave)
       NaiveOctave(picture, options, octave).add_maxima(expected);
@@ -234,11 +239,11 @@ TEST_P(SurfDetects, AFreshCpuThreadsBytesAtAwkwardSizes) {
                             {1, 70},
                             {70, 1},
                             {16, 16},
-                            {25, 25},
-                            {84, 52},
-                            {85, 53},
-                            {148, 84},
-                            {149, 85}}) {
+                            {19, 19},
+                            {78, 46},
+                            {79, 47},
+                            {142, 78},
+                            {143, 79}}) {
     const ImageView region =
         wall().view().region({203 - size.width, 150 - size.height, size.width, size.height});
     const SurfOptions options{{.max_keypoints = 300, .threshold = 0}};
@@ -264,7 +269,7 @@ TEST_P(SurfDetects, EqualResponsesInAStableOrder) {
 TEST(SurfTargets, EveryInstructionSetAgrees) {
   Context context;
   const ImageView region = wall().view().region({0, 0, 150, 90});
-  const SurfOptions other{{.first_size = 3}, Orientation::fast, {.length = 128}};
+  const SurfOptions other{{.intervals = 6}, Orientation::fast, {.length = 128}};
   const auto both = [&] { return std::pair(surf_of(context, region), surf_of(context, region, other)); };
   const auto expected = both();
   for (const auto target : hwy::SupportedAndGeneratedTargets() | std::views::drop(1)) {
