@@ -82,18 +82,7 @@ void beside_bf_matcher(benchmark::State& state) {
     matcher.knnMatch(a, b, nearest, 2);
   };
   const auto ours = [&] { match(context, view_of_table(a), view_of_table(b)); };
-
-  ours();
-  double peer_seconds = 0;
-  double own_seconds = 0;
-  for ([[maybe_unused]] auto iteration : state) {
-    const double seconds = seconds_of(context, ours);
-    state.SetIterationTime(seconds);
-    own_seconds += seconds;
-    peer_seconds += seconds_of(context, theirs);
-  }
-  state.counters["peer_us"] = {1e6 * peer_seconds, benchmark::Counter::kAvgIterations};
-  state.counters["speedup"] = peer_seconds / own_seconds;
+  time_beside_peer(state, context, ours, theirs);
 }
 
 void in_microseconds(benchmark::internal::Benchmark* benchmark) {

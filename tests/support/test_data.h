@@ -1,8 +1,6 @@
 // Photographs and ground truth that are too large for the repository, and so are optional.
 #pragma once
 
-#include <gtest/gtest.h>
-
 #include <filesystem>
 
 namespace vergence::test {
@@ -12,6 +10,7 @@ std::filesystem::path data_path(const std::filesystem::path& relative);
 
 }  // namespace vergence::test
 
+/// For a GoogleTest.
 #define VG_SKIP_UNLESS_EXISTS(path)   \
   if (!std::filesystem::exists(path)) \
   GTEST_SKIP() << "No test data at " << (path) << "; set VERGENCE_TEST_DATA"
