@@ -1,8 +1,10 @@
 add_library(vergence_io
   binary_file.cc
+  canvas.cc
   cloud_preview.cc
   colmap_configs.cc
   colmap_maps.cc
+  feature_previews.cc
   formats.cc
   image_io.cc
   jpeg_metadata.cc

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <iterator>
 #include <numbers>
 #include <span>
-#include <vector>
 
+#include "io/robust_range.h"
 #include "vergence/error.h"
 
 namespace vergence {
@@ -18,9 +17,6 @@ namespace {
 using Rgb = std::array<std::uint8_t, 3>;
 
 constexpr std::size_t ramp_steps = 1024;
-
-/// The share of values at each end that is clipped, so that a few outliers do not flatten the picture.
-constexpr double clipped_share = 0.01;
 
 std::uint8_t encode_srgb(double linear) {
   linear = std::clamp(linear, 0.0, 1.0);
@@ -50,24 +46,6 @@ std::array<Rgb, ramp_steps> colour_ramp() {
   return ramp;
 }
 
-std::pair<double, double> robust_range(std::span<const float> values) {
-  std::vector<float> finite;
-  finite.reserve(values.size());
-  std::ranges::copy_if(values, std::back_inserter(finite), [](float value) { return std::isfinite(value); });
-  if (finite.empty()) return {0, 0};
-  const auto ranked = [&](std::ptrdiff_t rank) {
-    std::ranges::nth_element(finite, finite.begin() + rank);
-    return finite.begin()[rank];
-  };
-  const auto clipped = static_cast<std::ptrdiff_t>(clipped_share * static_cast<double>(finite.size()));
-  const float low = ranked(clipped);
-  const float high = ranked(std::ssize(finite) - 1 - clipped);
-  if (low < high) return {low, high};
-  // A small object before a flat background is all that there is to see.
-  const auto [least, greatest] = std::ranges::minmax(finite);
-  return {least, greatest};
-}
-
 }  // namespace
 
 Image<std::uint8_t> disparity_preview(Context& context, ImageView disparity) {
@@ -83,7 +61,7 @@ Image<std::uint8_t> disparity_preview(Context& context, ImageView disparity) {
   Image<float> host(context, shape, {.memory = Memory::host});
   copy(context, disparity, host);
   const std::span<const float> values(host.data(), static_cast<std::size_t>(shape.width * shape.height));
-  const auto [low, high] = robust_range(values);
+  const auto [low, high] = io::robust_range(values);
 
   static const auto ramp = colour_ramp();
   Image<std::uint8_t> preview(context, {shape.width, shape.height, 3}, {.memory = Memory::host});
