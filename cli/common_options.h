@@ -11,8 +11,10 @@
 #include "vergence/error.h"
 
 namespace CLI {
-class App;  // Its header is slow to compile.
-}
+// Its header is slow to compile.
+class App;
+class Option;
+}  // namespace CLI
 
 namespace vergence::cli {
 

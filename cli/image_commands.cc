@@ -7,15 +7,12 @@
 #include <memory>
 #include <utility>
 
+#include "checked_flags.h"
 #include "commands.h"
 #include "process_files.h"
 
 namespace vergence::cli {
 namespace {
-
-WrongCall bad_value(std::string_view flag, std::string_view text, std::string_view accepted) {
-  return WrongCall(fmt::format("{} is '{}', but must be {}", flag, text, accepted));
-}
 
 /// Adds a command with the shared flags. `operation` is called once all flags are parsed.
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
@@ -58,16 +55,6 @@ void add_choice_command(CLI::App& app, const std::string& name, const std::strin
       ->required();
 }
 
-template <class Number>
-std::optional<std::pair<Number, Number>> parse_pair(std::string_view text, char separator) {
-  const std::size_t middle = text.find(separator);
-  if (middle == std::string_view::npos) return std::nullopt;
-  const auto first = parse_number<Number>(text.substr(0, middle));
-  const auto second = parse_number<Number>(text.substr(middle + 1));
-  if (!first || !second) return std::nullopt;
-  return std::pair(*first, *second);
-}
-
 // Each returns whether the text has the right form.
 bool parse_clip_limit(std::string_view text, ClaheOptions& options) {
   const auto limit = parse_number<double>(text);
@@ -92,29 +79,15 @@ bool parse_bins(std::string_view text, ClaheOptions& options) {
   return options.bins.has_value();
 }
 
-/// The library knows the limits, and gives them after the option's name and value.
-void check_flag(std::string_view flag, std::string_view text, const ClaheOptions& options) {
-  try {
-    check_clahe(options);
-  } catch (const InvalidArgument& error) {
-    const std::string_view message = error.what();
-    throw WrongCall(fmt::format("{} is '{}'{}", flag, text,
-                                message.substr(std::min(message.find(", but "), message.size()))));
-  }
-}
-
 void add_clahe_command(CLI::App& app) {
   const auto options = std::make_shared<ClaheOptions>();
   CLI::App& command = add_command(app, "clahe", "Bring out local contrast by adaptive histogram equalisation",
                                   [options] { return clahe_operation(*options); });
-  // Checking after each flag shows which one is at fault.
   const auto add_flag = [&](const char* flag, const char* form, auto parse, const char* accepted,
                             const char* help) {
-    const auto set = [=](const std::string& text) {
-      if (!parse(text, *options)) throw bad_value(flag, text, accepted);
-      check_flag(flag, text, *options);
-    };
-    command.add_option_function<std::string>(flag, set, help)->type_name(form);
+    add_checked_flag(
+        command, {flag, form, accepted, help}, [=](std::string_view text) { return parse(text, *options); },
+        [=] { check_clahe(*options); });
   };
   add_flag("--clip-limit", "LIMIT", parse_clip_limit, "a number",
            "Limits the gain in contrast; 0 is no limit (default: 2)");

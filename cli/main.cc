@@ -42,6 +42,8 @@ void run(int argc, char** argv) {
   app.require_subcommand(0, 1);  // With a minimum of 1, CLI11 does not name a mistyped command.
   add_info_command(app);
   add_image_commands(app);
+  add_features_command(app);
+  add_match_command(app);
   add_stereo_command(app);
   add_dense_command(app);
   add_colmap_commands(app);

@@ -1,9 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
-#include <future>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,14 +11,14 @@
 #include "choose_context.h"
 #include "commands.h"
 #include "progress.h"
+#include "read_pair.h"
+#include "seconds.h"
 #include "vergence/image_io.h"
 #include "vergence/preview.h"
 #include "vergence/stereo.h"
 
 namespace vergence::cli {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 // One CPU thread's cost per pixel and disparity. These only guide "--device auto".
 constexpr double accurate_cpu_seconds = 1.5e-9;
@@ -76,20 +74,6 @@ double cpu_thread_seconds(const Shape& shape, const StereoOptions& options) {
          (options.preset == StereoPreset::fast ? fast_cpu_seconds : accurate_cpu_seconds);
 }
 
-std::pair<AnyImage, AnyImage> read_pair(const StereoArguments& arguments, int threads) {
-  const auto read = [](const std::string& path) {
-    Context own({.threads = 1});  // A context serves one thread at a time.
-    return read_image(own, path);
-  };
-  auto right = std::async(threads > 1 ? std::launch::async : std::launch::deferred, read, arguments.right);
-  AnyImage left = read(arguments.left);
-  return {std::move(left), right.get()};
-}
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
 void print_summary(Context& context, const StereoResult& result) {
   constexpr double suspect_percent = 25;
   const Image<float> confidence = to_host(context, result.confidence);
@@ -122,7 +106,7 @@ void run_stereo(const StereoArguments& arguments) {
 
   const Progress progress(arguments.common.quiet);
   progress.show("[1/3] reading");
-  const std::pair<AnyImage, AnyImage> pair = read_pair(arguments, context.threads());
+  const std::pair<AnyImage, AnyImage> pair = read_pair(arguments.left, arguments.right, context.threads());
 
   const auto matching_start = Clock::now();
   StereoResult result;
