@@ -64,9 +64,11 @@ struct StereoSearch {
   /// `own` is on `side`. Most pairs fail, unpredictably, so there are no branches.
   VG_INLINE bool admits(int side, const Spot& own, const Spot& other) const {
     const float disparity = side == 0 ? own.x - other.x : other.x - own.x;
-    return (own.sign == other.sign) & (std::abs(own.y - other.y) <= tolerance(own.octave, other.octave)) &
-           (disparity >= min_disparity) & (disparity < max_disparity) &
-           (std::max(own.size, other.size) <= max_size_ratio * std::min(own.size, other.size));
+    const bool is_in_row = std::abs(own.y - other.y) <= tolerance(own.octave, other.octave);
+    const bool is_of_a_size =
+        std::max(own.size, other.size) <= max_size_ratio * std::min(own.size, other.size);
+    return (own.sign == other.sign) & is_in_row & (disparity >= min_disparity) & (disparity < max_disparity) &
+           is_of_a_size;
   }
 
   /// It never falls as `y` grows.
