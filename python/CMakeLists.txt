@@ -18,12 +18,15 @@ nanobind_add_module(_native STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   src/forks.cc
   src/framework.cc
   src/imgproc.cc
+  src/matching.cc
   src/module.cc
   src/mrf.cc
   src/mvs.cc
   src/mvs_options.cc
   src/numpy_arrays.cc
+  src/rows.cc
   src/stereo.cc
+  src/surf.cc
   src/system.cc
   src/without_gil.cc)
 target_link_libraries(_native PRIVATE vergence::io vergence_build_settings)

@@ -54,6 +54,8 @@ std::int64_t to_int64(const Argument& argument) { return to_integer<std::int64_t
 
 std::uint32_t to_uint32(const Argument& argument) { return to_integer<std::uint32_t>(argument); }
 
+std::uint64_t to_uint64(const Argument& argument) { return to_integer<std::uint64_t>(argument); }
+
 float to_float(const Argument& argument) { return to_real<float>(argument); }
 
 double to_double(const Argument& argument) { return to_real<double>(argument); }

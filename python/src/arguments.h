@@ -47,6 +47,7 @@ nb::object message_to_python(std::string_view message);
 int to_int(const Argument& argument);
 std::int64_t to_int64(const Argument& argument);
 std::uint32_t to_uint32(const Argument& argument);
+std::uint64_t to_uint64(const Argument& argument);
 float to_float(const Argument& argument);
 double to_double(const Argument& argument);
 bool to_bool(const Argument& argument);

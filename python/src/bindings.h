@@ -14,9 +14,12 @@ void bind_errors(nb::module_& module);
 void bind_exports(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_imgproc(nb::module_& module);
+void bind_matching(nb::module_& module);
 void bind_mrf(nb::module_& module);
 void bind_mvs(nb::module_& module);
+void bind_rows(nb::module_& module);
 void bind_stereo(nb::module_& module);
+void bind_surf(nb::module_& module);
 void bind_system(nb::module_& module);
 
 /// Defines a function that takes any values by position, None included, and checks them itself.

@@ -50,7 +50,8 @@ Borrowed checked_array(const Argument& array, const Accepted& accepted, std::opt
 }
 
 void set_strides(Borrowed& array, Extents strides, std::uint64_t unit) {
-  array.view.strides.channel = static_cast<std::int64_t>(element_size(array.view.type));
+  array.view.strides.column = array.view.strides.channel =
+      static_cast<std::int64_t>(element_size(array.view.type));
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     // Unsigned, because CuPy has given negative strides as their unsigned quotients.
     array.view.strides.*stride_along(array.layout[axis]) = static_cast<std::int64_t>(strides[axis] * unit);
@@ -183,10 +184,10 @@ std::pair<Shape, Layout> checked_shape(const Argument& array, const Accepted& ac
         (rank == 3 && extents[2] > accepted.most_channels)) {
       refuse_shape(array, accepted, extents);
     }
-    layout = rank == 2 ? "HW" : "HWC";
+    layout = Layout("HWC").substr(0, extents.size());
   }
   if (layout.size() != extents.size()) refuse_shape(array, accepted, extents);
-  Shape shape;
+  Shape shape{.width = 1};
   for (int axis = 0; axis < rank; ++axis) shape.*extent_along(layout[axis]) = extents[axis];
   return {shape, layout};
 }

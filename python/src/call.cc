@@ -50,7 +50,7 @@ Call::~Call() {
 
 void Call::settle(Device device) {
   array_device_ = device;
-  place_ = device.is_cuda() ? current_place(*framework_, device) : Place{preferred_device_};
+  place_ = device.is_cuda() ? current_place(*framework_, device) : preferred_place_;
   if (wanted_device_.is_none()) return;
   const Argument wanted = argument("device", wanted_device_);
   const Device named = to_device(wanted);
@@ -60,6 +60,12 @@ void Call::settle(Device device) {
     wanted.refuse("is {0}, but {1} is on {2}; arrays on a GPU are worked on there, so give {2} or None",
                   to_string(named), first_name_, to_string(device));
   }
+}
+
+void Call::follow(const Home& home, std::string_view name) {
+  framework_ = home.framework;
+  first_name_ = name;
+  settle(home.device);
 }
 
 Borrowed Call::borrow_beside_first(const Argument& array, const Accepted& accepted) {
@@ -102,7 +108,7 @@ ImageView Call::input_of_same_size(std::string_view name, nb::handle array, cons
 }
 
 void Call::check_result_type(ElementType type) const {
-  if (framework_->why_not_64_bits.is_none() || element_size(type) != 8) return;
+  if (may_narrow_ || framework_->why_not_64_bits.is_none() || element_size(type) != 8) return;
   if (const nb::object reason = framework_->why_not_64_bits(); !reason.is_none()) {
     throw InvalidType(
         fmt::format("{}: the result is {}, but {}", operation_, dtype_name(type), text_of(reason)));
@@ -147,9 +153,12 @@ Output Call::callers_output(const Argument& out, const Accepted& accepted, const
   return {{view.type, shape, borrowed.layout}, nb::borrow(out.value), view};
 }
 
-Output Call::output(ElementType type, const Shape& shape) {
-  Output made = new_output({type, shape});
+Output Call::output(ElementType type, const Shape& shape) { return output({type, shape}, shape); }
+
+Output Call::output(const DenseArray& form, const Shape& shape) {
+  Output made = new_output(form);
   if (made.view) {
+    made.view = DenseArray{form.type, shape}.view(made.view->data, made.view->device);
     result_memory_.reserve(usual_arrays);
     result_memory_.push_back(*made.view);
   }
@@ -221,6 +230,18 @@ void Call::deliver(AnyImage image, Output& output) const {
     output.image = std::move(image);
   } else {
     output.image = clone(context, image, {result_memory_kind()});
+  }
+}
+
+void Call::deliver_rows(AnyImage image, std::int64_t rows, Output& output) const {
+  Context& context = *lease_->slot().context;
+  output.form.shape.height = rows;
+  if (rows == 0) {
+    give_memory(context, output);
+  } else if (rows == image.height()) {
+    deliver(std::move(image), output);
+  } else {
+    output.image = clone(context, image.view().region({0, 0, image.width(), rows}), {result_memory_kind()});
   }
 }
 

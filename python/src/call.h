@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,12 @@ struct Output {
   nb::object array{};                      ///< The array that it goes into, if that exists before the work.
   std::optional<MutableImageView> view{};  ///< Of that array.
   AnyImage image{};                        ///< Otherwise, the memory that an array will be made of.
+};
+
+/// The library and the device of a call's arrays.
+struct Home {
+  const Framework* framework;
+  Device device;
 };
 
 /// One call from Python. Its first input decides the library and the device of its results, and the stream.
@@ -36,8 +43,14 @@ class Call {
   Argument argument(std::string_view name, nb::handle value) const { return {operation_, name, value}; }
   const Place& place() const { return place_; }
 
+  /// After the first input.
+  Home home() const { return {framework_, *array_device_}; }
+
   /// Before the inputs: where host arrays are worked on unless the caller has named a device.
-  void prefer(Device device) { preferred_device_ = device; }
+  void prefer(Device device) { preferred_place_ = {device}; }
+  void prefer(const Place& place) { preferred_place_ = place; }
+  /// Instead of a first input: an earlier call's, which `name` describes.
+  void follow(const Home& home, std::string_view name);
   /// Keeps an object alive until the work is done.
   void keep(nb::handle object) { held_.push_back(nb::borrow(object)); }
 
@@ -50,13 +63,19 @@ class Call {
   /// The same, into the caller's array.
   Output output(ElementType type, const Shape& shape, std::string_view name, nb::handle array);
 
-  /// Throws if the caller's library would narrow a result of this type.
+  /// The same, as a new array of `form`, which has the values of a tight image of `shape`.
+  Output output(const DenseArray& form, const Shape& shape);
+
+  /// Throws if the caller's library would narrow a result of this type, unless that has been allowed.
   void check_result_type(ElementType type) const;
+  void allow_narrowing() { may_narrow_ = true; }
 
   /// Runs `work` without the GIL, and once more if emptying the caches could make room for it.
   void run(FunctionRef<void(Context&)> work);
   /// Within `work`: hands over an image that the operation has made.
   void deliver(AnyImage image, Output& output) const;
+  /// The same for its first rows. Fewer than all need an output that has no array yet.
+  void deliver_rows(AnyImage image, std::int64_t rows, Output& output) const;
   /// Within `work`, on its thread: runs Python code. What that raises ends the call.
   void with_gil(FunctionRef<void()> python) const { lease_->slot().running->with_gil(python); }
 
@@ -83,8 +102,8 @@ class Call {
 
   std::string_view operation_;
   nb::handle wanted_device_;
-  Device preferred_device_;
-  std::string_view first_name_;
+  Place preferred_place_;
+  std::string first_name_;
   Layout first_layout_;
   const Framework* framework_ = nullptr;
   std::optional<Device> array_device_;
@@ -95,6 +114,7 @@ class Call {
   std::vector<MutableImageView> result_memory_;
   std::optional<Lease> lease_;
   bool has_started_ = false;
+  bool may_narrow_ = false;
 };
 
 }  // namespace vergence::python

@@ -27,6 +27,7 @@ const Spelling& spelling_of(ElementType type) { return *std::ranges::find(spelli
 template <class Number>
 nb::tuple for_each_axis(Layout layout, Number number) {
   const auto at = [&](std::size_t axis) { return number(layout[axis]); };
+  if (layout.size() == 1) return nb::make_tuple(at(0));
   if (layout.size() == 2) return nb::make_tuple(at(0), at(1));
   return layout.size() == 3 ? nb::make_tuple(at(0), at(1), at(2))
                             : nb::make_tuple(at(0), at(1), at(2), at(3));

@@ -65,6 +65,7 @@ nb::object shareable(AnyImage image, const DenseArray& form) {
 struct QueuedArray {
   nb::object array;
   StreamMark written;
+  std::int64_t length;  ///< Of its first axis.
 
   nb::object share(nb::handle stream, const nb::kwargs& others) const {
     constexpr std::intptr_t no_wait = -1;
@@ -88,7 +89,8 @@ nb::object export_to(const Framework& framework, [[maybe_unused]] const Context&
                      const DenseArray& form) {
   if constexpr (VERGENCE_WITH_CUDA) {
     if (image.device().is_cuda()) {
-      QueuedArray queued{shareable(std::move(image), form), StreamMark(context)};
+      QueuedArray queued{shareable(std::move(image), form), StreamMark(context),
+                         form.shape.*extent_along(form.layout[0])};
       queued.written.set(context);
       const nb::object array = nb::cast(std::move(queued));
       return framework.from_dlpack.is_none() ? array : framework.from_dlpack(array);
@@ -108,6 +110,7 @@ void bind_exports(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<QueuedArray>(module, "QueuedArray")
       .def("__dlpack__", &QueuedArray::share, "stream"_a = nb::none(), "others"_a)
+      .def("__len__", [](const QueuedArray& self) { return self.length; })
       .def("__dlpack_device__",
            [](const QueuedArray& self) { return self.array.attr("__dlpack_device__")(); });
 }

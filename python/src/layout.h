@@ -34,7 +34,7 @@ constexpr Layout usual_layout(const Shape& shape) { return shape.channels == 1 ?
 
 /// Of a C-contiguous array. `unit` is the size of an element.
 inline Strides tight_strides(const Shape& shape, Layout layout, std::int64_t unit) {
-  Strides strides{.channel = unit};
+  Strides strides{.column = unit, .channel = unit};
   for (auto axis = layout.rbegin(); axis != layout.rend(); ++axis) {
     strides.*stride_along(*axis) = unit;
     unit = saturating_product({unit, std::max<std::int64_t>(shape.*extent_along(*axis), 1)});

@@ -15,8 +15,11 @@ NB_MODULE(_native, module) {
   bind_exports(module);
   bind_files(module);
   bind_imgproc(module);
+  bind_matching(module);
   bind_mrf(module);
   bind_mvs(module);
+  bind_rows(module);
   bind_stereo(module);
+  bind_surf(module);
   bind_system(module);
 }

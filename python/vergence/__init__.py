@@ -17,10 +17,21 @@ from vergence._dense import DenseResult, DenseSeconds, dense
 from vergence._files import ImageInfo, read_image, read_image_info, write_image
 from vergence._flips import flip, rotate90, transpose
 from vergence._integral import box_sum, integral
+from vergence._matching import Matches, Verification, match, match_stereo, matches_preview, verify
 from vergence._mrf import MrfResult, solve_mrf
 from vergence._mvs import MvsOptions, MvsResult, PointCloud, Rejections, ViewMaps, mvs
 from vergence._native import ClaheTables, DeviceError
 from vergence._stereo import StereoResult, disparity_preview, stereo
+from vergence._surf import (
+    DetectOptions,
+    Keypoints,
+    SurfTable,
+    describe_keypoints,
+    detect_keypoints,
+    keypoints_preview,
+    orient_keypoints,
+    surf,
+)
 from vergence._system import (
     GpuInfo,
     MemoryUsage,
@@ -39,10 +50,13 @@ __all__ = [
     "ClaheTables",
     "DenseResult",
     "DenseSeconds",
+    "DetectOptions",
     "DeviceError",
     "GpuInfo",
     "ImageInfo",
     "Intrinsics",
+    "Keypoints",
+    "Matches",
     "MemoryUsage",
     "MrfResult",
     "MvsOptions",
@@ -51,20 +65,29 @@ __all__ = [
     "Rejections",
     "SelfTestResult",
     "StereoResult",
+    "SurfTable",
+    "Verification",
     "ViewMaps",
     "apply_clahe",
     "box_sum",
     "clahe",
     "clahe_tables",
     "dense",
+    "describe_keypoints",
+    "detect_keypoints",
     "disparity_preview",
     "empty_cache",
     "flip",
     "get_num_threads",
     "integral",
+    "keypoints_preview",
     "list_gpus",
+    "match",
+    "match_stereo",
+    "matches_preview",
     "memory_usage",
     "mvs",
+    "orient_keypoints",
     "read_image",
     "read_image_info",
     "rotate90",
@@ -73,7 +96,9 @@ __all__ = [
     "simd_target",
     "solve_mrf",
     "stereo",
+    "surf",
     "transpose",
+    "verify",
     "write_image",
 ]
 __version__: str = _native.version()

@@ -120,3 +120,26 @@ def of(array_type: type) -> Framework | str:
         if name in packages:
             return describe(sys.modules[name])
     return Framework("other")
+
+
+def _namespace(array: Any) -> Any:
+    """The module of an array's NumPy-like functions, or None."""
+    packages = {base.__module__.partition(".")[0] for base in type(array).__mro__}
+    modules = {"numpy": "numpy", "torch": "torch", "cupy": "cupy", "jax": "jax.numpy"}
+    return next((sys.modules[name] for package, name in modules.items() if package in packages), None)
+
+
+def cast(array: Any, dtype: str) -> Any:
+    """A copy with another dtype. An array of an unknown library stays as it is."""
+    if hasattr(array, "astype"):
+        return array.astype(dtype)
+    library = _namespace(array)
+    return array if library is None else array.to(getattr(library, dtype))
+
+
+def column_beside(table: Any, value: float) -> Any:
+    """`value` for each row of a table, with its library, device and dtype."""
+    library = _namespace(table)
+    if library is None or table.ndim != 2 or table.shape[1] == 0:
+        return np.asarray(value)  # The call that gets both says what is wrong.
+    return library.full_like(table[:, 0], value)

@@ -7,6 +7,7 @@ import numpy as np
 from vergence._arrays import Array, ArrayT
 from vergence._clahe import Integers, Range
 from vergence._files import Path
+from vergence._rows import Whole
 
 class DeviceError(RuntimeError): ...
 
@@ -14,10 +15,21 @@ class DeviceError(RuntimeError): ...
 class QueuedArray:
     def __dlpack__(self, stream: int | None = None, **others: Any) -> object: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
+    def __len__(self) -> int: ...
 
 @final
 class QueuedEnergy:
     def read(self) -> float: ...
+
+@final
+class QueuedCount:
+    @property
+    def is_captured(self) -> bool: ...
+    def read(self, array: Array, /) -> int: ...
+
+@final
+class SurfTable:
+    def __init__(self, image: Array, range: tuple[float, float] | None, device: object, /) -> None: ...
 
 @final
 class ClaheTables: ...
@@ -76,6 +88,49 @@ def apply_clahe(
     device: object,
     /,
 ) -> ArrayT: ...
+def surf(
+    image: Array,
+    max_keypoints: SupportsIndex,
+    orientation: str,
+    length: int,
+    weighted: bool,
+    range: tuple[float, float] | None,
+    device: object,
+    options: Mapping[str, object],
+    /,
+) -> Whole: ...
+def detect_keypoints(
+    table: object, max_keypoints: SupportsIndex, options: Mapping[str, object], /
+) -> Whole: ...
+def orient_keypoints(table: object, keypoints: Whole, orientation: str, /) -> Whole: ...
+def describe_keypoints(table: object, keypoints: Whole, length: int, weighted: bool, /) -> Whole: ...
+def keypoints_preview(image: ArrayT, keypoints: object, /) -> ArrayT: ...
+def match(a: object, b: object, ratio: float | None, cross_check: bool, device: object, /) -> Whole: ...
+def match_stereo(
+    left: Whole,
+    right: Whole,
+    max_disparity: float | None,
+    min_disparity: float,
+    row_tolerance: float,
+    max_size_ratio: float,
+    ratio: float | None,
+    cross_check: bool,
+    device: object,
+    /,
+) -> Whole: ...
+def verify(
+    a: object,
+    b: object,
+    matches: object,
+    model: str,
+    threshold: float | None,
+    seed: SupportsIndex,
+    confidence: float,
+    max_iterations: SupportsIndex,
+    device: object,
+    /,
+) -> tuple[Any, Whole, Whole]: ...
+def matches_preview(image_a: ArrayT, image_b: Array, a: object, b: object, matches: object, /) -> ArrayT: ...
 def stereo(
     left: ArrayT,
     right: Array,

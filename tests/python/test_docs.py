@@ -37,7 +37,7 @@ def test_docstring(name):
 
 
 def is_a_result(value):
-    results = vg.StereoResult | vg.MrfResult | vg.MvsResult | vg.DenseResult
+    results = vg.StereoResult | vg.MrfResult | vg.MvsResult | vg.DenseResult | vg.Keypoints
     return isinstance(value, results) or hasattr(value, "__dlpack__")
 
 

@@ -31,10 +31,18 @@ def use(picture: NDArray[np.uint8], floats: NDArray[np.float32], foreign: Foreig
     floats = vg.mvs([picture, picture], (9, 9, 4, 4), floats, preset="fast", min_views=3).maps[0].depth
     foreign = vg.mvs([foreign, foreign], foreign, [floats, floats], sources=[[1], None]).cloud.positions
     total = vg.dense("workspace", max_image_size=2000, box=[(0, 0, 0), (1, 1, 1)]).points
+    keypoints = vg.surf(picture, 500, grid=(4, 3), mask=picture)
+    table_of_sums = vg.SurfTable(picture)
+    floats = vg.describe_keypoints(table_of_sums, vg.detect_keypoints(table_of_sums)).descriptors
+    floats = vg.orient_keypoints(table_of_sums, [(1, 2.5)], size=9).angle
+    labels = vg.match(floats, keypoints.descriptors).indices
+    labels = vg.verify(keypoints, keypoints, vg.match(keypoints, keypoints, ratio=None)).indices
+    foreign = vg.match_stereo(vg.surf(foreign), vg.Keypoints(foreign, descriptors=foreign)).distances
     # In strict mode, ignoring an error that is not there is an error.
     picture = vg.stereo(picture, picture).disparity  # type: ignore[assignment]
     vg.stereo(picture, picture, preset="slow")  # type: ignore[call-overload]
     vg.dense("workspace", min_view=3)  # type: ignore[call-arg]
+    vg.surf(picture, octave=3)  # type: ignore[call-overload]
     vg.flip(picture, layout="WH")  # type: ignore[arg-type]
 """
 
