@@ -42,7 +42,7 @@ template <class Number, class Value>
 FlagParser number_into(Value& value) {
   return [&value](std::string_view text) {
     const auto number = parse_number<Number>(text);
-    if (number) value = *number;
+    value = number.value_or(Number{});
     return number.has_value();
   };
 }

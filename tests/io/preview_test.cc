@@ -120,8 +120,8 @@ TEST_F(FeaturePreview, StretchesDeepImagesAndIgnoresAlpha) {
   const std::vector<float> with_alpha{0.25F, 99, 0.5F, 99, std::numeric_limits<float>::quiet_NaN(), 99};
   const auto picture = matches_preview(context, table_of(thermal, 3), view_of(with_alpha.data(), {3, 1, 2}),
                                        {}, {}, MatchesView(ImageView{}));
-  std::vector<int> greens;
-  for (std::int64_t x = 0; x < picture.width(); ++x) greens.push_back(colour_at(picture, x, 0)[1]);
+  std::vector<int> greens(picture.width());
+  for (std::int64_t x = 0; x < picture.width(); ++x) greens[x] = colour_at(picture, x, 0)[1];
   EXPECT_THAT(greens, ::testing::ElementsAre(0, ::testing::AnyOf(127, 128), 255, 0, 255, 0));
 }
 
