@@ -43,6 +43,7 @@ bench: python-packages
 	$(RUN_PYTHON) bench/python/overhead.py build/bin/libcpp_calls.so
 	$(RUN_PYTHON) bench/python/latency.py
 	$(RUN_PYTHON) bench/python/imgproc.py
+	$(RUN_PYTHON) bench/python/features.py
 
 wheel:
 	JOBS=$(JOBS) tools/wheel $(CMAKE_FLAGS)

@@ -184,7 +184,8 @@ void run_match(const MatchArguments& arguments) {
   progress.show("[3/3] writing");
   outputs.write(arguments.output, [&](std::ostream& file) { write_matches(context, pair, file); });
   if (arguments.model && pair.verification) {
-    const char* separator = std::filesystem::path(*arguments.model).extension() == ".csv" ? "," : " ";
+    const char* separator =
+        CLI::detail::to_lower(std::filesystem::path(*arguments.model).extension()) == ".csv" ? "," : " ";
     outputs.write(*arguments.model, [&](std::ostream& file) {
       file << model_text(context, *pair.verification, "", separator);
     });

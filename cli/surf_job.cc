@@ -4,7 +4,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cctype>
 #include <span>
 
 #include "checked_flags.h"
@@ -71,7 +70,9 @@ void add_surf_flags(CLI::App& command, SurfOptions& options) {
             "The first octave's first filter: 3, 9, 15 and so on (default: 3)");
   add_whole("--step", detect.step, "Pixels between the first octave's samples (default: 1)");
   add_real("--edge-weight", detect.edge_weight, "More suppresses more points along edges (default: 1)");
-  add_real("--noise", detect.noise, "The pixels' noise in grey levels, for the covariances (default: 2)");
+  add({"--noise", "X", "a number",
+       "The pixels' noise in the image's values, for the covariances (default: 2/255 of the range)"},
+      [&detect](std::string_view text) { return number_into<float>(detect.noise.emplace())(text); });
   add({"--orientation", "full|fast|upright", "one of full, fast, upright",
        "How angles are found (default: full)"},
       [&options](std::string_view text) {
@@ -123,7 +124,13 @@ Keypoints SurfInput::find_keypoints(Context& context, ImageView pixels, SurfOpti
   // Results have a row for each keypoint allowed, and no image has as many as it has pixels.
   options.detect.max_keypoints = static_cast<int>(
       std::min<std::int64_t>(options.detect.max_keypoints, pixels.shape.width * pixels.shape.height));
-  return surf(context, pixels, options);
+  Keypoints keypoints = surf(context, pixels, options);
+  try {
+    keypoints.count(context);
+  } catch (const InvalidArgument& fault) {
+    throw InvalidArgument(fmt::format("'{}': {}", image, fault.what()));
+  }
+  return keypoints;
 }
 
 std::string SurfInput::why_no_keypoints() const {
@@ -143,8 +150,7 @@ double surf_cpu_seconds(const Shape& image, const SurfOptions& options) {
 }
 
 void check_text_format(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = CLI::detail::to_lower(path.extension());
   if (extension.empty() || extension == ".csv" || extension == ".txt") return;
   throw InvalidArgument(
       fmt::format("'{}' will hold text, so its extension must be .csv or .txt", path.string()));

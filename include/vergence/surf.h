@@ -35,8 +35,9 @@ struct DetectOptions {
   Tiles grid{1, 1};
   /// A u8 image of the same size. No keypoint lies where it is 0.
   std::optional<ImageView> mask{};
-  /// The standard deviation of the pixels' noise, in grey levels. Only the covariances depend on it.
-  float noise = 2;
+  /// The standard deviation of the pixels' noise, in the image's own values. By default it is two grey
+  /// levels. Only the covariances depend on it.
+  std::optional<float> noise{};
 };
 
 struct DescribeOptions {
@@ -61,6 +62,10 @@ Keypoints surf(Context& context, ImageView image, const SurfOptions& options = {
 /// Throws what `surf` would for these options, whatever the image.
 void check_surf(const SurfOptions& options);
 
+namespace detail {
+struct SurfImageFacts;
+}
+
 /// An image's integral, on the context's device, for calling the stages one by one. They give `surf`'s bytes.
 class SurfTable {
  public:
@@ -70,13 +75,15 @@ class SurfTable {
   const Image<std::uint32_t>& sums() const { return sums_; }
   /// How many counts in `sums` make a grey level.
   int counts_per_level() const { return counts_per_level_; }
-  /// On the device, and null for an image that cannot be at fault.
-  const DataFault* queued_fault() const { return static_cast<const DataFault*>(fault_.data()); }
+  /// On the device, and null for plain u8.
+  const detail::SurfImageFacts* queued_facts() const {
+    return static_cast<const detail::SurfImageFacts*>(facts_.data());
+  }
 
  private:
   Image<std::uint32_t> sums_;
   int counts_per_level_ = 1;
-  Buffer fault_;
+  Buffer facts_;
 };
 
 /// Its angles are 0, and it has no descriptors.

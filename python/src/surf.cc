@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include <algorithm>
 #include <array>
 
 #include "bindings.h"
@@ -48,7 +49,7 @@ DetectOptions to_detect_options(Call& call, const Shape& image, nb::handle max_k
     } else if (name == "edge_weight") {
       options.edge_weight = to_float(option);
     } else if (name == "noise") {
-      options.noise = to_float(option);
+      options.noise = to_optional(option, to_float);
     } else if (name == "grid") {
       std::tie(options.grid.columns, options.grid.rows) = to_pair(option, "a pair, (columns, rows)", to_int);
     } else if (name != "mask") {
@@ -61,6 +62,10 @@ DetectOptions to_detect_options(Call& call, const Shape& image, nb::handle max_k
       }
     }
   }
+  check_surf({.detect = options});
+  // Results have a row for each keypoint allowed, and no image has as many as it has pixels.
+  options.max_keypoints =
+      static_cast<int>(std::min<std::int64_t>(options.max_keypoints, image.width * image.height));
   return options;
 }
 

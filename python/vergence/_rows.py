@@ -100,7 +100,10 @@ def as_floats(values: Any, width: int) -> Any:
 
 
 def as_integers(values: Any, width: int) -> Any:
-    return _narrowed(_shaped(as_array(values), width), "int32", ("int", "uint"))
+    array = _shaped(as_array(values), width)
+    if hasattr(array, "dtype") and dtype_name(array.dtype) == "int64":
+        array = array.clip(-(2**31), 2**31 - 1)  # Or a huge index would wrap to a valid one.
+    return _narrowed(array, "int32", ("int", "uint"))
 
 
 def as_descriptors(values: Any) -> Any:

@@ -26,7 +26,8 @@ class DetectOptions(TypedDict, total=False):
         edge_weight: More suppresses more points along slanted edges. By default 1.
         grid: Up to 16 by 16 cells, as (columns, rows), that share `max_keypoints`. By default (1, 1).
         mask: uint8 or bool of shape (H, W), on the image's device. No keypoint lies where it is 0.
-        noise: The pixels' standard deviation in grey levels, for the covariances. By default 2.
+        noise: The pixels' standard deviation in the image's own values, for the covariances. By default it
+            is two grey levels.
     """
 
     threshold: float
@@ -37,7 +38,7 @@ class DetectOptions(TypedDict, total=False):
     edge_weight: float
     grid: tuple[int, int]
     mask: Array | None
-    noise: float
+    noise: float | None
 
 
 class Keypoints(Rows[ArrayT]):
@@ -87,7 +88,7 @@ class Keypoints(Rows[ArrayT]):
 
     @property
     def size(self) -> ArrayT:
-        """(N,) of float32: the side of the filter that responds most, in pixels, as OpenCV has it."""
+        """(N,) of float32: the side of the filter that responds most, in pixels, as in OpenCV's SURF."""
         return self._field("size")
 
     @property

@@ -7,6 +7,7 @@
 #define VERGENCE_CORE_FLOAT_LANES_H_
 #endif
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -52,6 +53,12 @@ VG_INLINE Floats magnitude(Floats a) { return hn::Abs(a.raw); }
 VG_INLINE Mask both(Mask a, Mask b) { return {hn::And(a.raw, b.raw)}; }
 VG_INLINE Mask opposite(Mask a) { return {hn::Not(a.raw)}; }
 VG_INLINE Mask is_set(Bits a) { return opposite({hn::RebindMask(Floats::Tag(), (a == 0).raw)}); }
+/// Bit `i` for lane `i`.
+VG_INLINE unsigned set_lanes(Mask mask) {
+  std::array<std::uint8_t, 8> bytes{};
+  hn::StoreMaskBits(Floats::Tag(), mask.raw, bytes.data());
+  return bytes[0] | bytes[1] << 8;
+}
 VG_INLINE Bits select(Mask mask, Bits yes, Bits no) {
   return hn::IfThenElse(hn::RebindMask(Bits::Tag(), mask.raw), yes.raw, no.raw);
 }

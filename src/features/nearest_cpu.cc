@@ -9,6 +9,7 @@
 #include <cstring>
 #include <vector>
 
+#include "core/float_lanes.h"
 #include "core/workers.h"
 #include "features/match_stages.h"
 #include "features/nearest_bound.h"
@@ -205,9 +206,8 @@ struct RowSearch {
 
     const auto measure_between = [&](float low, float high) VG_LAMBDA {
       for (int i = 0; i < columns; i += lanes) {
-        std::uint64_t in_reach = 0;
-        hn::StoreMaskBits(floats, hn::Ge(hn::Load(floats, scores + i), hn::Set(floats, low)),
-                          reinterpret_cast<std::uint8_t*>(&in_reach));
+        unsigned in_reach =
+            vergence::VG_BACKEND::set_lanes({hn::Ge(hn::Load(floats, scores + i), hn::Set(floats, low))});
         for (; in_reach != 0; in_reach &= in_reach - 1) {
           const int at = i + std::countr_zero(in_reach);
           const int index = first_column + at;

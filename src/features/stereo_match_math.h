@@ -38,10 +38,12 @@ struct StereoSide {
   int* starts;  ///< Of each bucket, and the end of the last.
 
   VG_INLINE Spot spot(int row) const {
+    // OpenCV's SIFT keeps more above the octave's byte.
+    const int level = octave.data == nullptr ? 0 : (*octave.row(row) & 127) - (*octave.row(row) & 128);
     return {xy.row(row)[0],
             xy.row(row)[1],
             size.data == nullptr ? 1 : *size.row(row),
-            octave.data == nullptr ? 0 : std::min(std::max(*octave.row(row), 0), stereo_octaves - 1),
+            std::min(std::max(level, 0), stereo_octaves - 1),
             sign.data == nullptr ? 0 : *sign.row(row),
             row};
   }

@@ -40,9 +40,10 @@ void check_filters(const DetectOptions& options) {
   check_between("step", options.step, 1, 16);
   const int widest = last_size * options.step << (options.octaves - 1);
   if (widest > widest_filter) {
-    throw InvalidArgument(fmt::format(
-        "surf: octaves is {}, which makes the largest filter {} pixels wide, but it may be at most {}",
-        options.octaves, widest, widest_filter));
+    throw InvalidArgument(
+        fmt::format("surf: octaves is {} and step is {}, which makes the largest filter {} pixels wide, but "
+                    "it may be at most {}",
+                    options.octaves, options.step, widest, widest_filter));
   }
 }
 
@@ -53,7 +54,7 @@ void check_options(const DetectOptions& options) {
   check_between("edge_weight", options.edge_weight, 0, 10);
   check_between("the grid's columns", options.grid.columns, 1, most_cells_across);
   check_between("the grid's rows", options.grid.rows, 1, most_cells_across);
-  check_between("noise", options.noise, 0.001F, 255);
+  check_between("noise", options.noise.value_or(1), 1e-30F, 1e30F);
 }
 
 void check_options(Orientation orientation) {
@@ -128,7 +129,7 @@ KeypointValues for_given_keypoints(Context& context, const SurfTable& table, con
   stage.keypoints = {xy.plane<float>(), size.plane<float>(),
                      angle ? angle->plane<float>() : Plane<const float>{}, given};
   result.row_count = RowCount(context);
-  run(context, Admit{stage.keypoints, table.queued_fault(), result.row_count.queued()});
+  run(context, Admit{stage.keypoints, table.queued_facts(), result.row_count.queued()});
   stage.keypoints.rows.tally = result.row_count.queued();
   if (describes) {
     stage.descriptors = plane_of(result.values);
@@ -166,7 +167,7 @@ Keypoints detect_keypoints(Context& context, const SurfTable& table, const Detec
                       RowCount(context)};
   Detect stage{.sums = sums,
                .counts_per_level = table.counts_per_level(),
-               .fault = table.queued_fault(),
+               .image = table.queued_facts(),
                .mask = mask ? mask->plane<std::uint8_t>() : Plane<const std::uint8_t>{},
                .octaves = options.octaves,
                .least_lobe = options.first_size / 3,
@@ -174,7 +175,7 @@ Keypoints detect_keypoints(Context& context, const SurfTable& table, const Detec
                .step = options.step,
                .threshold = options.threshold,
                .edge_weight = options.edge_weight,
-               .noise = options.noise,
+               .noise = options.noise.value_or(0),
                .grid = options.grid,
                .candidates = nullptr,
                .out = {keypoints.xy.data(), keypoints.size.data(), keypoints.angle.data(),

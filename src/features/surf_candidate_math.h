@@ -1,6 +1,7 @@
 // From a maximum of the responses to a candidate with a sub-sample position and its covariance.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "features/surf_stages.h"
@@ -43,6 +44,11 @@ VG_HOST_DEVICE inline float tilt_variance(float lobe, float along, float across,
   const float width = lobe + 1.5F;
   return calibration * (12 * along * along + 40 * across * across + 32 * mixed * mixed) /
          (width * width * width);
+}
+
+VG_HOST_DEVICE inline float noise_in_levels(const Detect& stage) {
+  if (stage.noise == 0) return 2;
+  return std::clamp(stage.noise * (stage.image == nullptr ? 1 : stage.image->levels_per_value), 1e-4F, 1e4F);
 }
 
 /// False if the maximum is too poorly placed, or is masked. `hessian` is in grey levels.
@@ -89,10 +95,9 @@ VG_HOST_DEVICE inline bool make_candidate(const Detect& stage, const Sample& sam
   if (stage.mask.data != nullptr && stage.mask.row(row)[column] == 0) return false;
 
   // A larger sample averages its noise away just as fast as it spreads the error over more pixels.
-  const float noise = stage.noise / peak;
   const float mixed = hessian.xy * stage.edge_weight * stage.edge_weight;
-  const float tilt_x = tilt_variance(lobe, hessian.xx * noise, hessian.yy * noise, mixed * noise);
-  const float tilt_y = tilt_variance(lobe, hessian.yy * noise, hessian.xx * noise, mixed * noise);
+  const float tilt_x = tilt_variance(lobe, hessian.xx / peak, hessian.yy / peak, mixed / peak);
+  const float tilt_y = tilt_variance(lobe, hessian.yy / peak, hessian.xx / peak, mixed / peak);
   const float xx = inverse_xx * inverse_xx * tilt_x + inverse_xy * inverse_xy * tilt_y;
   const float yy = inverse_xy * inverse_xy * tilt_x + inverse_yy * inverse_yy * tilt_y;
   const bool is_usable = std::min(xx, yy) > 1e-15F && std::max(xx, yy) < 1e15F;
@@ -100,14 +105,15 @@ VG_HOST_DEVICE inline bool make_candidate(const Detect& stage, const Sample& sam
   const float xy = inverse_xy * (inverse_xx * tilt_x + inverse_yy * tilt_y);
   const float correlation = 0.999F * xy / std::sqrt(xx * yy);
 
+  const float noise = noise_in_levels(stage);
   const int cell = row * stage.grid.rows / (stage.sums.height - 1) * stage.grid.columns +
                    column * stage.grid.columns / (stage.sums.width - 1);
   candidate = {.response = response,
                .x = from_left - 0.5F,
                .y = from_top - 0.5F,
                .size = size,
-               .xx = ShortVariance::of(xx),
-               .yy = ShortVariance::of(yy),
+               .xx = ShortVariance::of(xx * noise * noise),
+               .yy = ShortVariance::of(yy * noise * noise),
                .correlation = static_cast<std::int16_t>(correlation * Candidate::whole_correlation),
                .cell = static_cast<std::uint8_t>(cell),
                .octave = static_cast<std::uint8_t>(sample.octave),

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "features/surf_stages.h"
 
@@ -37,17 +38,22 @@ VG_HOST_DEVICE inline Share share_of(int cell, const int* counts, int cells, int
     if (crowded == 0 || spare < crowded) break;
     level += spare / crowded;
   }
+  // A stride of the golden ratio scatters the last few over the image.
+  int stride = cells * 618 / 1000;
+  while (std::gcd(stride, cells) != 1) ++stride;
   Share share{};
-  for (int other = 0; other <= cell; ++other) {
-    share.first_row += share.rows;
+  for (int turn = 0; turn < cells; ++turn) {
+    const int other = turn * stride % cells;
     const bool takes_spare = counts[other] > level && spare-- > 0;
-    share.rows = std::min(counts[other], level) + (takes_spare ? 1 : 0);
+    const int rows = std::min(counts[other], level) + (takes_spare ? 1 : 0);
+    if (other < cell) share.first_row += rows;
+    if (other == cell) share.rows = rows;
   }
   return share;
 }
 
 VG_HOST_DEVICE inline DataFault fault_of(const Detect& stage) {
-  return stage.fault == nullptr ? DataFault::none : *stage.fault;
+  return stage.image == nullptr ? DataFault::none : stage.image->fault;
 }
 
 /// An image that is at fault has room for no keypoint.
@@ -66,8 +72,8 @@ VG_HOST_DEVICE inline void write_keypoint(const KeypointColumns& out, int row, c
   const float xx = candidate.xx.value();
   const float yy = candidate.yy.value();
   covariance[0] = xx;
-  covariance[1] = covariance[2] =
-      static_cast<float>(candidate.correlation) / Candidate::whole_correlation * std::sqrt(xx * yy);
+  covariance[1] = covariance[2] = static_cast<float>(candidate.correlation) / Candidate::whole_correlation *
+                                  std::sqrt(xx) * std::sqrt(yy);
   covariance[3] = yy;
   out.octave[row] = candidate.octave;
   out.sign[row] = candidate.size == 0 ? 0 : 2 * candidate.is_dark - 1;

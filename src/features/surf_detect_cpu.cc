@@ -38,10 +38,7 @@ struct OneThread {
 
   template <class Body>
   VG_INLINE void for_each_lane(Mask mask, const Body& body) const {
-    std::array<std::uint8_t, 8> bytes{};
-    hn::StoreMaskBits(Floats::Tag(), mask.raw, bytes.data());
-    for (unsigned lanes = bytes[0] | bytes[1] << 8; lanes != 0; lanes &= lanes - 1)
-      body(std::countr_zero(lanes));
+    for (unsigned lanes = set_lanes(mask); lanes != 0; lanes &= lanes - 1) body(std::countr_zero(lanes));
   }
 
   void synchronise() const {}

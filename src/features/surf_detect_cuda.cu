@@ -139,7 +139,8 @@ __global__ void fill_bins(const __grid_constant__ Job job) {
   admit_next_kernel();
   await_earlier_work();
   for_each_contender(job, [&](int index, const Candidate& candidate, int bin) {
-    job.entries[job.census->starts[bin] + atomicSub(&job.census->bins[bin], 1) - 1] = {candidate.response,
+    // Roughly in the order of the tiles, so that among many equals the losers soon meet enough winners.
+    job.entries[job.census->starts[bin + 1] - atomicSub(&job.census->bins[bin], 1)] = {candidate.response,
                                                                                        index};
   });
 }

@@ -28,7 +28,7 @@ void Cpu::run(const Context& context, const Quantise& stage) {
     };
     parallel_for(context, stage.counts.height, quantise_rows, pixels_per_task / stage.counts.width + 1);
   });
-  if (is_at_fault) *stage.fault = DataFault::image;
+  *stage.facts = {is_at_fault ? DataFault::image : DataFault::none, Quantiser(stage).levels_per_value()};
 }
 
 template <>

@@ -13,12 +13,13 @@ struct QuantiseRows {
 
   VG_INLINE void operator()(int x, int group) const {
     const Quantiser quantiser(stage);
+    if (x == 0 && group == 0) stage.facts->levels_per_value = quantiser.levels_per_value();
     VG_UNROLL
     for (int i = 0; i < rows_per_thread; ++i) {
       const int y = ::min(group * rows_per_thread + i, stage.counts.height - 1);
       const float value = __ldg(row_of<T>(stage, y) + x);
       stage.counts.row(y)[x] = quantiser(value);
-      if (!is_number(value)) *stage.fault = DataFault::image;
+      if (!is_number(value)) stage.facts->fault = DataFault::image;
     }
   }
 };

@@ -20,6 +20,8 @@ class Quantiser {
     half_width_ = std::max(range.high / 2 - half_low_, FLT_TRUE_MIN);
   }
 
+  VG_HOST_DEVICE float levels_per_value() const { return 255.0F / 2 / half_width_; }
+
   /// NaN gives 0.
   VG_HOST_DEVICE std::uint16_t operator()(float value) const {
     constexpr float white = 255 * fine_counts_per_level;
@@ -54,7 +56,7 @@ VG_HOST_DEVICE inline bool is_sound(const GivenKeypoints& keypoints, int row) {
 
 VG_HOST_DEVICE inline Tally tally_of(const Admit& stage, bool all_are_sound) {
   const features::RowsInUse& rows = stage.keypoints.rows;
-  if (stage.image_fault != nullptr && *stage.image_fault != DataFault::none) return {0, *stage.image_fault};
+  if (stage.image != nullptr && stage.image->fault != DataFault::none) return {0, stage.image->fault};
   return all_are_sound ? Tally{rows.count(), rows.fault()} : Tally{0, DataFault::keypoint};
 }
 

@@ -11,7 +11,15 @@
 #include "imgproc/clahe_plan.h"
 #include "vergence/surf.h"
 
+/// What is learnt of an image while it is scaled to counts. It starts as zeros.
+struct vergence::detail::SurfImageFacts {
+  DataFault fault;
+  float levels_per_value;
+};
+
 namespace vergence::surf_stages {
+
+using ImageFacts = detail::SurfImageFacts;
 
 /// A filter is three lobes wide. This one's tile still fits the 64 KiB of shared memory that Turing has.
 inline constexpr int widest_lobe = 13;
@@ -32,8 +40,7 @@ struct Quantise {
   clahe_stages::Plan range;
   const clahe_stages::Extremes* extremes;
   Plane<std::uint16_t> counts;
-  /// Starts as none. It is null for integers.
-  DataFault* fault;
+  ImageFacts* facts;
 };
 
 /// A variance in the upper half of a float, which is ample for an estimate.
@@ -89,7 +96,7 @@ struct Detect {
   Plane<const std::uint32_t> sums;
   int counts_per_level;
   /// May be null, as may the mask's data.
-  const DataFault* fault;
+  const ImageFacts* image;
   Plane<const std::uint8_t> mask;
   int octaves;
   /// Of the first octave. Lobes are odd numbers of samples.
@@ -98,6 +105,7 @@ struct Detect {
   int step;
   float threshold;
   float edge_weight;
+  /// In the image's values, or 0 if it is not known.
   float noise;
   Tiles grid;
   /// With room for `most_candidates()`.
@@ -143,7 +151,8 @@ struct GivenKeypoints {
 /// Counts the keypoints that a caller gave, unless they or the image are at fault.
 struct Admit {
   GivenKeypoints keypoints;
-  const DataFault* image_fault;
+  /// May be null.
+  const ImageFacts* image;
   Tally* tally;
 };
 

@@ -39,7 +39,7 @@ void check_picture(const Context& context, const ImageView& image) {
 }
 
 Image<std::uint16_t> quantised(Context& context, const clahe_stages::Plan& range, const ImageView& grey,
-                               const Buffer& fault) {
+                               const Buffer& facts) {
   Image<std::uint16_t> counts(context, grey.shape);
   const Plane<std::uint16_t> plane = plane_of(counts);
   const Buffer found = allocate_zeros(context, range.automatic ? sizeof(clahe_stages::Extremes) : 0);
@@ -49,7 +49,8 @@ Image<std::uint16_t> quantised(Context& context, const clahe_stages::Plan& range
       on.find_extremes(context, {range, nullptr, grey, {0, plane.width}, {0, plane.height}}, extremes);
     });
   }
-  const surf_stages::Quantise stage{grey, range, extremes, plane, static_cast<DataFault*>(fault.data())};
+  const surf_stages::Quantise stage{grey, range, extremes, plane,
+                                    static_cast<surf_stages::ImageFacts*>(facts.data())};
   with_backend<surf_stages::Backend>(context, [&](auto on) { on.run(context, stage); });
   return counts;
 }
@@ -78,8 +79,8 @@ SurfTable::SurfTable(Context& context, ImageView image, std::optional<ValueRange
     return;
   }
   counts_per_level_ = surf_stages::fine_counts_per_level;
-  if (image.type == f32) fault_ = allocate_zeros(context, sizeof(DataFault));
-  integral(context, quantised(context, plan, grey, fault_), sums_);
+  facts_ = allocate_zeros(context, sizeof(surf_stages::ImageFacts));
+  integral(context, quantised(context, plan, grey, facts_), sums_);
 }
 
 }  // namespace vergence

@@ -21,13 +21,6 @@
 VG_BEGIN_BACKEND;
 namespace vergence::two_view::VG_BACKEND {
 
-/// Bit `i` for lane `i`.
-VG_INLINE unsigned set_lanes(Mask mask) {
-  std::array<std::uint8_t, 8> bytes{};
-  hn::StoreMaskBits(Floats::Tag(), mask.raw, bytes.data());
-  return bytes[0] | bytes[1] << 8;
-}
-
 struct OneVector {
   static constexpr int size = Floats::size;
   static VG_INLINE int first() { return 0; }

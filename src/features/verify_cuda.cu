@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "core/device_guard.h"
 #include "core/early_launch_cuda.h"
 #include "core/warp_cuda.h"
 #include "features/verify_math.h"
@@ -166,11 +167,13 @@ __global__ void __launch_bounds__(team_size) refine_kernel(const __grid_constant
 
 template <class Stage>
 void launch_team(const Context& context, std::string_view name, const Stage& stage) {
+  const DeviceGuard guard(context);
   launch_early(context, name, team_kernel<Stage>, 1, team_size, stage);
 }
 
 template <class Solver>
 void launch_round(const Context& context, const Round& round, Solver /*solver*/) {
+  const DeviceGuard guard(context);
   const int samples = round.end_sample - round.first_sample;
   // A short round is spread thin, because a warp's models wait for each other.
   const int busy_warps = 16 * multiprocessor_count(context);
@@ -181,6 +184,7 @@ void launch_round(const Context& context, const Round& round, Solver /*solver*/)
 }
 
 void launch_gather(const Context& context, const Gather& stage) {
+  const DeviceGuard guard(context);
   const int blocks = std::max(1, divide_up(stage.pair_rows.capacity, team_size));
   gather_kernel<<<blocks, team_size, 0, context.stream()>>>(stage);
   check_launch("verify: gathering points");

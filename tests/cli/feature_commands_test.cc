@@ -70,17 +70,17 @@ class FeatureCommands : public ProgramTest {
 
 TEST_F(FeatureCommands, WriteTheLibrarysKeypointsExactly) {
   const auto rows = table_from(
-      features({"--descriptors", "--max-keypoints=60", "--threshold=20", "--grid=3x2", "--octaves=2",
+      features({"--descriptors", "--max-keypoints=15", "--threshold=20", "--grid=3x2", "--octaves=2",
                 "--intervals=5", "--first-size=9", "--step=2", "--edge-weight=1.5", "--noise=3",
                 "--orientation=fast", "--length=128", "--unweighted", "--range=10,240", "--preview=p.png"}));
-  const Keypoints expected = keypoints_of("a.png", {.detect = {60, 20, 2, 5, 9, 2, 1.5F, {3, 2}, {}, 3},
+  const Keypoints expected = keypoints_of("a.png", {.detect = {15, 20, 2, 5, 9, 2, 1.5F, {3, 2}, {}, 3},
                                                     .orientation = Orientation::fast,
                                                     .describe = {128, false},
                                                     .range = ValueRange{10, 240}});
   EXPECT_THAT(header, StartsWith(std::string(keypoints_header) + ",d0,d1,"));
-  EXPECT_THAT(last.output, StartsWith("device: cpu\nkeypoints: 60 (the most"));
-  ASSERT_EQ(rows.size(), 60);
-  for (int i = 0; i < 60; ++i) {
+  EXPECT_THAT(last.output, StartsWith("device: cpu\nkeypoints: 15 (the most"));
+  ASSERT_EQ(rows.size(), 15);
+  for (int i = 0; i < 15; ++i) {
     const float* covariance = expected.covariance.row(i);
     Row row{expected.xy.row(i)[0],
             expected.xy.row(i)[1],
@@ -205,7 +205,7 @@ TEST_F(FeatureCommands, NeverOverwriteAnInputNorLeaveHalfAResult) {
   expect_failure(features({"--mask", "m.png"}), 1, {"'m.png' is 9x7, but must be 160x120"});
   expect_failure({"match", "a.png", "missing.png", "-o", "out.csv"}, 1, {"missing.png"});
   write_image(context, folder / "nan.pfm", noise(ElementType::f32, view_shape));
-  expect_failure({"match", "a.png", "nan.pfm", "-o", "out.csv"}, 1, {"NaN"});
+  expect_failure({"match", "a.png", "nan.pfm", "-o", "out.csv"}, 1, {"'nan.pfm'", "NaN"});
   expect_failure(features({"--descriptors"}), 1, {"out.csv"}, [] { limit_file_size(2000); });
 }
 

@@ -102,6 +102,14 @@ TEST_P(StereoMatching, UsesOnlyTheMembersThatBothSidesGive) {
   EXPECT_EQ(matched(context(), left, right), by_the_rules(left, right, {}));
 }
 
+TEST_P(StereoMatching, ReadsOctavesThatArePackedAsInOpenCVsSift) {
+  const Side plain(100, 40, 3);
+  Side packed = plain;
+  for (int& octave : packed.octave) octave = 0x700200 | (octave & 255);
+  const Side right(100, 40, 4);
+  EXPECT_EQ(matched(context(), packed, right), by_the_rules(plain, right, {}));
+}
+
 TEST_P(StereoMatching, TakesAnyFiniteRow) {
   Side side(60, 10, 5);
   for (int row = 0; row < 60; ++row)

@@ -180,6 +180,24 @@ TEST_P(SurfDetects, EachCellsStrongestInEvenShares) {
   }
 }
 
+TEST_P(SurfDetects, AllOverAGridWithMoreCellsThanKeypoints) {
+  std::array<int, 4> in_quarters{};
+  for (const Keypoint& one : surf_of(context(), wall().view(), {{.max_keypoints = 40, .grid = {16, 16}}}))
+    ++in_quarters.at(2 * int{one.at.imag() > 75} + int{one.at.real() > 101});
+  EXPECT_GE(std::ranges::min(in_quarters), 7);
+}
+
+TEST_P(SurfDetects, WithNoiseInTheImagesOwnValues) {
+  const auto dark =
+      wall().pixels |
+      std::views::transform([](int level) { return static_cast<std::uint16_t>(9000 + 3 * level); }) |
+      std::ranges::to<std::vector>();
+  const auto variance = [&](const ImageView& image, float noise) {
+    return surf_of(context(), image, {{.max_keypoints = 1, .noise = noise}}).at(0).covariance[0];
+  };
+  EXPECT_NEAR(variance(view_of(dark.data(), wall().shape), 12) / variance(wall().view(), 4), 1, 0.02);
+}
+
 TEST_P(SurfDetects, ExactlyWhatTheMaskAllows) {
   const auto allows = [](std::int64_t x, std::int64_t y) { return (x / 7 + y / 5) % 3 != 0; };
   GreyPicture mask = wall();
