@@ -86,7 +86,7 @@ class Patch {
 
   /// Half a wavelet's side, in pixels.
   VG_INLINE int half_side(float length) const {
-    return std::clamp(static_cast<int>(scale_ * length + 0.5F), 1, sf::widest_filter / 2);
+    return std::clamp(static_cast<int>(std::round(scale_ * length)), 1, sf::widest_filter / 2);
   }
 
   /// Right less left, and bottom less top, of a square. It is 0 unless the square lies in the image.
