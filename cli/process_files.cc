@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <future>
 #include <mutex>
 #include <utility>
@@ -14,6 +13,7 @@
 #include "file_pairs.h"
 #include "memory_budget.h"
 #include "report.h"
+#include "seconds.h"
 
 namespace vergence::cli {
 namespace {
@@ -144,13 +144,12 @@ class Pipeline {
 }  // namespace
 
 void process_files(const FileArguments& arguments, const ImageOperation& operation) {
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = Clock::now();
   Pipeline pipeline(arguments, operation);
   const std::size_t failures = pipeline.run();
   const std::size_t written = arguments.inputs.size() - failures;
   if (!arguments.common.quiet) {
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    fmt::print("wrote {} file{} in {:.2f} s on {}\n", written, written == 1 ? "" : "s", time.count(),
+    fmt::print("wrote {} file{} in {:.2f} s on {}\n", written, written == 1 ? "" : "s", seconds_since(start),
                to_string(pipeline.device()));
   }
   if (failures > 0) throw Error(fmt::format("{} of {} files failed", failures, arguments.inputs.size()));

@@ -52,7 +52,7 @@ void add_surf_flags(CLI::App& command, SurfOptions& options) {
   const auto add_whole = [&](const char* name, int& value, const char* help) {
     add({name, "N", "a whole number of 32 bits", help}, number_into<int>(value));
   };
-  const auto add_real = [&](const char* name, float& value, const char* help) {
+  const auto add_real = [&](const char* name, auto& value, const char* help) {
     add({name, "X", "a number", help}, number_into<float>(value));
   };
   add_whole("--max-keypoints", detect.max_keypoints, "The strongest are kept (default: 2000)");
@@ -70,9 +70,8 @@ void add_surf_flags(CLI::App& command, SurfOptions& options) {
             "The first octave's first filter: 3, 9, 15 and so on (default: 3)");
   add_whole("--step", detect.step, "Pixels between the first octave's samples (default: 1)");
   add_real("--edge-weight", detect.edge_weight, "More suppresses more points along edges (default: 1)");
-  add({"--noise", "X", "a number",
-       "The pixels' noise in the image's values, for the covariances (default: 2/255 of the range)"},
-      [&detect](std::string_view text) { return number_into<float>(detect.noise.emplace())(text); });
+  add_real("--noise", detect.noise,
+           "The pixels' noise in the image's values, for the covariances (default: 2/255 of the range)");
   add({"--orientation", "full|fast|upright", "one of full, fast, upright",
        "How angles are found (default: full)"},
       [&options](std::string_view text) {

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <cmath>
 
 #include "choose_context.h"
 #include "progress.h"
+#include "seconds.h"
 
 namespace vergence::cli {
 namespace {
@@ -84,7 +84,7 @@ void add_min_views(CLI::App& command, const std::function<void(int)>& set) {
 }
 
 void run_workspace_job(const CommonOptions& common, const WorkspaceJob& job) {
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = Clock::now();
   // The library blames files with an IoError, and so an InvalidArgument is the command line's fault.
   Context context = from_command_line([&] { return context_for_workspace(common, job); });
   DenseResult result;
@@ -92,8 +92,7 @@ void run_workspace_job(const CommonOptions& common, const WorkspaceJob& job) {
     run_or_move_to_cpu(common, context, [&] { result = run_with_progress(common, job, context); });
   });
   if (common.quiet) return;
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-  print_workspace_summary(context.device(), job, result, seconds.count());
+  print_workspace_summary(context.device(), job, result, seconds_since(start));
 }
 
 }  // namespace vergence::cli

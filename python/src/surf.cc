@@ -150,7 +150,6 @@ nb::tuple detect(nb::handle table, nb::handle max_keypoints, nb::handle keywords
   const HeldTable& held = HeldTable::used_by(call, table);
   call.follow(held.home(), "the table's image");
   const DetectOptions options = to_detect_options(call, held.size(), max_keypoints, keywords);
-  check_surf({.detect = options});
   RowOutputs outputs(call, options.max_keypoints, std::span<const Field>(keypoint_fields(0)).first(7));
   call.run([&](Context& context) {
     Keypoints found = detect_keypoints(context, held.table(), options);
