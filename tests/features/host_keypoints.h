@@ -7,6 +7,7 @@
 #include <span>
 
 #include "support/blob_scene.h"
+#include "vergence/match.h"
 #include "vergence/surf.h"
 
 namespace vergence::test {
@@ -58,6 +59,20 @@ inline HostKeypoints on_host(Context& context, const Keypoints& found) {
 
 inline HostKeypoints surf_of(Context& context, const ImageView& image, const SurfOptions& options = {}) {
   return on_host(context, surf(context, image, options));
+}
+
+inline std::vector<std::pair<Keypoint, Keypoint>> matched_pairs(Context& context, const Keypoints& a,
+                                                                const Keypoints& b) {
+  const HostKeypoints before = on_host(context, a);
+  const HostKeypoints after = on_host(context, b);
+  const Matches matches = match(context, a, b);
+  const auto indices = to_host(context, matches.indices);
+  const std::int64_t count = matches.count(context);
+  std::vector<std::pair<Keypoint, Keypoint>> pairs;
+  pairs.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i)
+    pairs.emplace_back(before[indices.row(i)[0]], after[indices.row(i)[1]]);
+  return pairs;
 }
 
 /// The nearest to `at` within `reach` whose size is within a fifth of `size`, or null.

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/function_ref.h"
+#include "features/counted.h"
 #include "vergence/match.h"
 
 namespace vergence::test {
@@ -68,14 +69,6 @@ inline MatchList list_of(Context& context, const Matches& matches) {
   EXPECT_EQ(std::count(list.begin() + count, list.end(), Match{}), indices.height() - count);
   list.resize(count);
   return list;
-}
-
-/// A count on the context's device, as an operation would leave it.
-inline RowCount counted(Context& context, int rows, DataFault fault = DataFault::none) {
-  RowCount count(context);
-  const std::array words{rows, static_cast<int>(fault)};
-  copy(context, view_of(words.data(), {2, 1}), view_of(&count.queued()->rows, {2, 1}, context.device()));
-  return count;
 }
 
 /// In the order that docs/matching.md states.

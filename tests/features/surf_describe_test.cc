@@ -7,7 +7,6 @@
 #include "features/host_keypoints.h"
 #include "support/device_test.h"
 #include "support/errors.h"
-#include "vergence/match.h"
 
 namespace vergence::test {
 namespace {
@@ -45,15 +44,9 @@ TEST_P(SurfDescribes, SoThatTurnedAndZoomedPicturesMatch) {
     const Point turn = std::polar(1.3, degrees * degree);
     const Keypoints a = surf(context(), first.view(), options);
     const Keypoints b = surf(context(), scene().photograph(turn, 2).view(), options);
-    const HostKeypoints before = on_host(context(), a);
-    const HostKeypoints after = on_host(context(), b);
-    const Matches matches = match(context(), a, b);
-    const auto pairs = to_host(context(), matches.indices);
-    const std::int64_t count = matches.count(context());
+    const auto pairs = matched_pairs(context(), a, b);
     int right = 0;
-    for (std::int64_t i = 0; i < count; ++i) {
-      const Keypoint& one = before[pairs.row(i)[0]];
-      const Keypoint& other = after[pairs.row(i)[1]];
+    for (const auto& [one, other] : pairs) {
       right += std::abs(scene().moved(one.at, turn) - other.at) < 2 &&
                std::abs(std::remainder(other.angle - one.angle - degrees, 360)) < 15;
       EXPECT_NEAR(
@@ -61,7 +54,7 @@ TEST_P(SurfDescribes, SoThatTurnedAndZoomedPicturesMatch) {
           1e-5);
     }
     EXPECT_GT(right, 50) << degrees;
-    EXPECT_GT(right, 0.85 * static_cast<double>(count)) << degrees;
+    EXPECT_GT(right, 0.85 * static_cast<double>(pairs.size())) << degrees;
   }
 }
 

@@ -5,7 +5,6 @@
 #include "support/device_test.h"
 #include "support/test_data.h"
 #include "vergence/image_io.h"
-#include "vergence/match.h"
 
 namespace vergence::test {
 namespace {
@@ -20,21 +19,16 @@ TEST_P(SurfOnPhotographs, MatchesAcrossAChangeOfViewpoint) {
   std::array<double, 9> h{};
   std::ifstream file(folder / "H1to2.txt");
   for (double& value : h) file >> value;
-  const HostKeypoints before = on_host(context(), a);
-  const HostKeypoints after = on_host(context(), b);
-  const Matches matches = match(context(), a, b);
-  const auto pairs = to_host(context(), matches.indices);
-  const std::int64_t count = matches.count(context());
+  const auto pairs = matched_pairs(context(), a, b);
   int right = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const Point from = before[pairs.row(i)[0]].at;
+  for (const auto& [one, other] : pairs) {
     const auto row = [&](int first) {
-      return h.at(first) * from.real() + h.at(first + 1) * from.imag() + h.at(first + 2);
+      return h.at(first) * one.at.real() + h.at(first + 1) * one.at.imag() + h.at(first + 2);
     };
-    right += std::abs(Point(row(0), row(3)) / row(6) - after[pairs.row(i)[1]].at) <= 3 ? 1 : 0;
+    right += std::abs(Point(row(0), row(3)) / row(6) - other.at) <= 3 ? 1 : 0;
   }
   EXPECT_GT(right, 600);
-  EXPECT_GT(right, 0.75 * static_cast<double>(count));
+  EXPECT_GT(right, 0.75 * static_cast<double>(pairs.size()));
 }
 
 TEST_P(SurfOnPhotographs, CovariancesHoldTheErrorsOfNoisyCopies) {

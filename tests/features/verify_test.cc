@@ -10,6 +10,7 @@
 #include <random>
 #include <vector>
 
+#include "features/counted.h"
 #include "support/device_test.h"
 #include "support/errors.h"
 
@@ -283,13 +284,6 @@ TEST_P(Verify, ChanceAloneGivesNoModel) {
   }
 }
 
-RowCount count_of(Context& context, int rows, DataFault fault = DataFault::none) {
-  const RowCount count(context);
-  const Pair words{rows, static_cast<std::int32_t>(fault)};
-  copy(context, view_of(words.data(), {2, 1}), view_of(&count.queued()->rows, {2, 1}, context.device()));
-  return count;
-}
-
 /// A scene as keypoints and matches, with rows past their counts that would be faults.
 struct Indexed {
   explicit Indexed(const Scene& scene)
@@ -301,9 +295,9 @@ struct Indexed {
   }
 
   Verification verified(Context& context, DataFault earlier_fault = DataFault::none) const {
-    return verify(context, {.xy = table_of(a), .row_count = count_of(context, rows)},
-                  {.xy = table_of(b), .row_count = count_of(context, rows, earlier_fault)},
-                  MatchesView(table_of(pairs), count_of(context, rows)));
+    return verify(context, {.xy = table_of(a), .row_count = counted(context, rows)},
+                  {.xy = table_of(b), .row_count = counted(context, rows, earlier_fault)},
+                  MatchesView(table_of(pairs), counted(context, rows)));
   }
 
   std::vector<Point> a;

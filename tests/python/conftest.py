@@ -2,7 +2,7 @@ import os
 
 import hypothesis
 import pytest
-from support import GPU_LIBRARIES, HOST_LIBRARIES, need_gpu, open_library
+from support import GPU_LIBRARIES, HOST_LIBRARIES, need, need_gpu, open_library
 
 import vergence as vg
 
@@ -31,6 +31,12 @@ def device(request):
     if request.param == "cuda":
         need_gpu()
     return request.param
+
+
+@pytest.fixture
+def torch():
+    need_gpu()
+    return need("torch")
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from support import assert_same, memory_orders, need, need_gpu, noise, raises
+from support import assert_same, memory_orders, need, noise, raises
 
 import vergence as vg
 
@@ -44,12 +44,6 @@ def assert_same_rows(results, expected, to_numpy=np.asarray):
 @pytest.fixture(scope="module")
 def expected():
     return pipeline(LEFT, RIGHT)
-
-
-@pytest.fixture
-def torch():
-    need_gpu()
-    return need("torch")
 
 
 def test_a_shift_is_found(expected):

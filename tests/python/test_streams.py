@@ -15,12 +15,6 @@ HALF_A_SECOND = 10**9  # Clock cycles.
 
 
 @pytest.fixture
-def torch():
-    need_gpu()
-    return need("torch")
-
-
-@pytest.fixture
 def cupy():
     need_gpu()
     return need("cupy")
